@@ -1,0 +1,3 @@
+from terrace.cli import main
+
+main()

@@ -1,0 +1,138 @@
+"""Source declarations under `jobs/bronze/raw/`: which files arrive, and how they are read."""
+
+import re
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from terrace.conversions.style import TextStyle
+from terrace.errors import ProjectError
+from terrace.formats.options import ReadOptions
+from terrace.names import PLAIN_NAME, snake_case
+from terrace.project.config import Name
+from terrace.project.documents import Declared, read_document
+from terrace.project.layers import Layer
+from terrace.project.patterns import compile_pattern
+
+
+class Control(Declared):
+    """A manifest beside each file. `count` names its column; `totals` and `by` map its columns to the file's."""
+
+    file: str
+    count: str
+    totals: dict[str, str] = {}
+    by: dict[str, str] = {}
+    file_column: str | None = None
+
+    def path_for(self, delivery: str) -> PurePosixPath:
+        path = PurePosixPath(delivery)
+        return path.parent / self.file.replace("{name}", path.name).replace("{stem}", path.stem)
+
+    def is_manifest(self, path: str) -> bool:
+        return PurePosixPath(path).match(self.file.replace("{name}", "*").replace("{stem}", "*"))
+
+
+class Freshness(Declared):
+    days: NonNegativeInt
+    severity: Literal["critical", "warning"] = "critical"
+
+
+class Retention(Declared):
+    days: PositiveInt
+    trim_derived: bool = False
+
+
+class FileOptions(ReadOptions):
+    control: Control | None = None
+    expects: tuple[str, ...] = ()
+
+
+class Feed(FileOptions):
+    pattern: str
+
+    @field_validator("pattern")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        compile_pattern(pattern)
+        return pattern
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(**self.model_dump(include=set(ReadOptions.model_fields), exclude_unset=True))
+
+
+class SourceTable(FileOptions, TextStyle):
+    description: str = ""
+    files: tuple[Feed, ...] = Field(min_length=1)
+    optional: tuple[str, ...] = ()
+    freshness: Freshness | None = None
+    retention: Retention | None = None
+
+    @field_validator("files", mode="before")
+    @classmethod
+    def _as_feeds(cls, files: Any) -> list[Any]:
+        listed = files if isinstance(files, list) else [files]
+        return [{"pattern": feed} if isinstance(feed, str) else feed for feed in listed]
+
+
+class SourceFile(Declared):
+    description: str = ""
+    domain: Name | None = None
+    tables: dict[Name, SourceTable]
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One table of a source: its files land in the lake, and its raw view is named `name`."""
+
+    layer: ClassVar[Layer] = Layer.RAW
+    inputs: ClassVar[tuple[str, ...]] = ()
+
+    name: str
+    file: str
+    place: str
+    domain: str
+    description: str
+    declared: SourceTable
+    feeds: tuple[Feed, ...]
+
+    @property
+    def lake_name(self) -> str:
+        return self.name.removeprefix("raw_")
+
+    @property
+    def announced_columns(self) -> list[str]:
+        """The raw view's names for the columns that the declaration says will, or may, come."""
+        return [snake_case(name) for name in chain(self.declared.optional, *(f.expects for f in self.feeds))]
+
+    @property
+    def style(self) -> TextStyle:
+        return TextStyle(**self.declared.model_dump(include=set(TextStyle.model_fields), exclude_none=True))
+
+
+def read_sources(root: Path, path: Path) -> list[Source]:
+    document = read_document(root, path)
+    if not re.match(PLAIN_NAME, path.stem):
+        remedy = "Use lower-case letters, digits and underscores."
+        raise ProjectError(f"{path.stem} cannot name a source.", remedy, document.file)
+    declared = document.validate(SourceFile)
+    return [
+        Source(
+            name=f"raw_{path.stem}_{name}",
+            file=document.file,
+            place=document.place("tables", name),
+            domain=declared.domain or "",
+            description=table.description or declared.description,
+            declared=table,
+            feeds=tuple(_with_table_options(feed, table) for feed in table.files),
+        )
+        for name, table in declared.tables.items()
+    ]
+
+
+def _with_table_options(feed: Feed, table: SourceTable) -> Feed:
+    inherited = (table.model_fields_set & FileOptions.model_fields.keys()) - feed.model_fields_set
+    return feed.model_copy(update={key: getattr(table, key) for key in inherited})
