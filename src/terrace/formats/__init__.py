@@ -1,0 +1,1 @@
+"""File readers: each format becomes blocks of text columns, exactly as the file has them."""

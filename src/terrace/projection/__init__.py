@@ -1,0 +1,1 @@
+"""Turns a staging job into its columns and the conversions that failed."""
