@@ -1,0 +1,1 @@
+"""Gates: judge a candidate table with Great Expectations before anyone can read it."""
