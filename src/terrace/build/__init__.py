@@ -1,0 +1,1 @@
+"""One table at a time: compute it, validate it, commit it."""

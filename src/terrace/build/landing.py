@@ -1,0 +1,86 @@
+"""Copies one delivered file into Parquet, as text, with each row's origin."""
+
+import uuid
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from terrace.fingerprint import fingerprint
+from terrace.formats.blocks import Block
+from terrace.formats.options import ReadOptions
+from terrace.formats.read import read_file
+from terrace.names import spelling_key
+from terrace.warehouse.arrow_types import arrow_schema
+from terrace.warehouse.ledger import ORIGIN, Delivery
+
+_ORIGIN = arrow_schema(ORIGIN)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One Parquet file: consecutive rows under one header. `columns` maps physical names to spellings."""
+
+    file: Path
+    member: str | None
+    columns: dict[str, str]
+    rows: int
+    unparsed_rows: int
+
+
+def land(file: Path, options: ReadOptions, delivery: Delivery, folder: Path) -> list[Part]:
+    folder.mkdir(parents=True, exist_ok=True)
+    parts, rows_before = [], Counter[str | None]()
+    for (member, header), blocks in groupby(read_file(file, options), lambda block: (block.member, block.header)):
+        names, target = physical_names(header), folder / f"{uuid.uuid4().hex}.parquet"
+        schema = pa.schema([*((name, pa.string()) for name in names), *_ORIGIN])
+        rows = unparsed = 0
+        with pq.ParquetWriter(
+            target, schema, compression="zstd", write_statistics=["_delivery"], store_schema=False
+        ) as writer:
+            for block in blocks:
+                origin = _origin(block, delivery, rows_before[member] + rows)
+                writer.write_table(pa.table([*block.columns, *origin], schema=schema))
+                rows += block.rows
+                unparsed += block.rows - origin[-1].null_count
+        rows_before[member] += rows
+        parts.append(Part(target, member, dict(zip(names, header, strict=True)), rows, unparsed))
+    return parts
+
+
+def physical_names(header: tuple[str, ...]) -> list[str]:
+    """A name for each column that does not depend on its position.
+
+    Columns whose spellings differ only in case or spacing are told apart from the same spelling on its own,
+    because alone it is a respelling and together they are different columns.
+    """
+    twins, seen = defaultdict[str, list[str]](list), Counter[str]()
+    for spelling in sorted(header):
+        twins[spelling_key(spelling)].append(spelling)
+    names = []
+    for spelling in header:
+        names.append(f"c_{fingerprint(spelling, seen[spelling], twins[spelling_key(spelling)])}")
+        seen[spelling] += 1
+    return names
+
+
+def _origin(block: Block, delivery: Delivery, rows_before: int) -> list[pa.Array]:
+    same = {
+        "_file": delivery.path,
+        "_member": block.member,
+        "_file_hash": delivery.hash,
+        "_delivery_date": delivery.date,
+        "_loaded_at": delivery.loaded_at,
+        "_load": delivery.load,
+        "_pattern": delivery.pattern,
+        "_delivery": delivery.id,
+        "_unparsed": None,
+    }
+    columns = {name: pa.repeat(pa.scalar(value, _ORIGIN.field(name).type), block.rows) for name, value in same.items()}
+    columns["_row"] = pa.arange(rows_before + 1, rows_before + 1 + block.rows)
+    if block.unparsed is not None:
+        columns["_unparsed"] = block.unparsed
+    return [columns[name] for name in ORIGIN]

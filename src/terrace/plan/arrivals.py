@@ -1,0 +1,127 @@
+"""Which files in the landing folder are new to a source, and which deliveries await the bronze gate."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from terrace.fingerprint import fingerprint
+from terrace.names import counted
+from terrace.project.graph import Project
+from terrace.project.patterns import compile_pattern
+from terrace.project.sources import Feed, Source
+from terrace.warehouse.layout import lake_folder, own_lake_folder
+from terrace.warehouse.ledger import Delivery, FileStamp, Ledger
+from terrace.warehouse.store import lake_store
+
+_UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "._copying_", "~")
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A file that may be new. Only its hash can tell, and `earlier` is the last delivery at its path."""
+
+    path: str
+    file: Path
+    stamp: FileStamp
+    pattern: int
+    feed: Feed
+    earlier: Delivery | None
+
+    @property
+    def options(self) -> str:
+        return fingerprint(self.feed.read_options.model_dump(exclude_defaults=True))
+
+    @property
+    def is_new(self) -> bool:
+        earlier = self.earlier
+        if earlier is None:
+            return True
+        is_misread = earlier.options != self.options and earlier.status != "expired"
+        return is_misread or (earlier.stamp != self.stamp and earlier.hash != hash_of(self.file))
+
+
+def stamp_of(file: Path) -> FileStamp:
+    status = file.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def hash_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def loads_here(project: Project, source: Source) -> bool:
+    """False where another environment's lake is read in place."""
+    return lake_folder(project, source) == own_lake_folder(project, source)
+
+
+def find_arrivals(project: Project, source: Source, ledger: Ledger) -> list[Arrival]:
+    if not loads_here(project, source):
+        return []
+    latest, arrivals = ledger.latest, {}
+    manifests = [feed.control for feed in source.feeds if feed.control]
+    for index, feed in enumerate(source.feeds):
+        pattern = compile_pattern(feed.pattern)
+        for path in _paths(project.landing_path, pattern.folder):
+            if (
+                path not in arrivals
+                and pattern.regex.fullmatch(path)
+                and not any(m.is_manifest(path) for m in manifests)
+            ):
+                file = project.landing_path / path
+                # A sender can rename a file between our listing it and looking at it.
+                with suppress(FileNotFoundError):
+                    arrivals[path] = Arrival(path, file, stamp_of(file), index, feed, latest.get(path))
+    return [arrival for _, arrival in sorted(arrivals.items()) if arrival.is_new or _has_new_stamp(arrival)]
+
+
+def feed_of(source: Source, delivery: Delivery) -> Feed | None:
+    return next((f for f in source.feeds if compile_pattern(f.pattern).regex.fullmatch(delivery.path)), None)
+
+
+def bronze_situation(project: Project, source: Source, delivery: Delivery) -> str:
+    """Everything but the rows that the bronze gate's verdict on a delivery depends on."""
+    feed = feed_of(source, delivery)
+    control = feed.control if feed else None
+    manifest = project.landing_path / control.path_for(delivery.path) if control else None
+    return fingerprint(
+        control and control.model_dump(),
+        hash_of(manifest) if manifest and manifest.is_file() else None,
+        [(check.key, check.severity) for check in project.suites.get(source.name, ())],
+        len(lake_store(project, source).waivers),
+    )
+
+
+def awaiting_gate(project: Project, source: Source, ledger: Ledger) -> list[Delivery]:
+    """An accepted delivery stays accepted. A held one is judged again when something that could clear it changes."""
+    if not loads_here(project, source):
+        return []
+    held = [d for d in ledger.blocking if d.judged_on != bronze_situation(project, source, d)]
+    return [delivery for delivery in ledger.deliveries if delivery.status == "unjudged"] + held
+
+
+def overdue(source: Source, ledger: Ledger, as_of: date) -> str | None:
+    freshness = source.declared.freshness
+    last = max((delivery.date for delivery in ledger.deliveries if delivery.is_usable), default=None)
+    if freshness is None or last is None or (as_of - last).days <= freshness.days:
+        return None
+    return (
+        f"freshness: the last good delivery is dated {last}, {counted((as_of - last).days, 'day')} before {as_of}, "
+        f"and {source.place} allows {freshness.days}. Ask the sender for the missing delivery."
+    )
+
+
+def _has_new_stamp(arrival: Arrival) -> bool:
+    return arrival.earlier is not None and arrival.earlier.stamp != arrival.stamp
+
+
+def _paths(landing: Path, folder: str) -> Iterator[str]:
+    for parent, folders, names in (landing / folder).walk(follow_symlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        prefix = "".join(f"{part}/" for part in parent.relative_to(landing).parts)
+        for name in names:
+            if not name.startswith((".", "~$")) and not name.lower().endswith(_UNFINISHED):
+                yield prefix + name

@@ -1,0 +1,1 @@
+"""Whole operations on a project, shared by the command line and Airflow."""

@@ -1,0 +1,95 @@
+"""Registers built tables by name. The catalog lives in Spark's memory, and is remade from the warehouse."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from terrace.fingerprint import fingerprint
+from terrace.names import quoted, sql_text
+from terrace.project.graph import Project
+from terrace.project.load import load_project
+from terrace.project.sources import Source
+from terrace.spark.server import running_server
+from terrace.spark.session import open_session
+from terrace.warehouse import layout
+from terrace.warehouse.delta_log import DeltaLog
+from terrace.warehouse.durable import replace_file
+from terrace.warehouse.ledger import ORIGIN
+from terrace.warehouse.store import lake_store
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    database: str
+    name: str
+    statements: tuple[str, ...]
+
+
+def relations(project: Project) -> list[Relation]:
+    """Another environment also sees production's tables."""
+    audit = layout.audit_folder(project)
+    found = [_table(audit.name, folder) for folder in audit.glob("*") if DeltaLog(folder).exists()]
+    for node in project.nodes.values():
+        if isinstance(node, Source):
+            found += _lake_and_view(project, node)
+        elif DeltaLog(folder := layout.table_folder(project, node)).exists():
+            found.append(_table(project.database_of(node), folder))
+    return found if project.is_production else found + relations(project.production)
+
+
+def register(session: SparkSession, chosen: Iterable[Relation]) -> None:
+    for statement in dict.fromkeys(statement for relation in chosen for statement in relation.statements):
+        session.sql(statement)
+
+
+def register_all(project: Project) -> None:
+    """Gives the warm server, if there is one, the names that it lacks."""
+    server = running_server(project)
+    if server is None:
+        return
+    record, done = project.runtime_path / "registered.json", set()
+    with suppress(FileNotFoundError):
+        done = set(json.loads(record.read_bytes()))
+    whole = project if project.nodes else load_project(project.root, project.environment)
+    keyed = {fingerprint(server.started, relation.statements): relation for relation in relations(whole)}
+    if lacking := [relation for key, relation in keyed.items() if key not in done]:
+        with open_session(project, delta=True) as session:
+            register(session, lacking)
+        replace_file(record, json.dumps(list(keyed)))
+
+
+def unregister(project: Project, folder: Path) -> None:
+    """Takes a table's name off the warm server, and its raw view's if it is in the lake."""
+    if running_server(project):
+        with open_session(project, delta=True) as session:
+            if folder.parent.name == project.database(layout.LAKE):
+                session.sql(f"drop view if exists {quoted(project.database('raw'))}.{quoted(f'raw_{folder.name}')}")
+            session.sql(f"drop table if exists {quoted(folder.parent.name)}.{quoted(folder.name)}")
+        (project.runtime_path / "registered.json").unlink(missing_ok=True)
+
+
+def _table(database: str, folder: Path) -> Relation:
+    name = f"{quoted(database)}.{quoted(folder.name)}"
+    create = f"create table if not exists {name} using delta location {sql_text(str(folder))}"
+    return Relation(database, folder.name, (f"create database if not exists {quoted(database)}", create))
+
+
+def _lake_and_view(project: Project, source: Source) -> list[Relation]:
+    store = lake_store(project, source)
+    ledger = store.load()
+    if ledger is None:
+        return []
+    lake, database = _table(store.folder.parent.name, store.folder), project.database_of(source)
+    columns = [f"{sql} as {quoted(name)}" for name, sql in ledger.view_columns("name").items()] + list(ORIGIN)
+    view = (
+        f"create or replace view {quoted(database)}.{quoted(source.name)} as "
+        f"select {', '.join(columns)} from {quoted(lake.database)}.{quoted(lake.name)}"
+    )
+    statements = (*lake.statements, f"create database if not exists {quoted(database)}", view)
+    return [lake, Relation(database, source.name, statements)]

@@ -1,0 +1,1 @@
+"""What is stored: Delta tables, the state beside each one, and the audit trail. No JVM is needed here."""

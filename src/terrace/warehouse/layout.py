@@ -1,0 +1,41 @@
+"""Where things are in the warehouse folder."""
+
+from pathlib import Path
+
+from terrace.project.graph import Project
+from terrace.project.jobs import Job
+from terrace.project.sources import Source
+from terrace.warehouse.delta_log import DeltaLog
+
+LAKE = "data_lake"
+AUDIT = "audit"
+
+
+def table_folder(project: Project, job: Job) -> Path:
+    return project.warehouse_path / project.database_of(job) / job.name
+
+
+def lake_folder(project: Project, source: Source) -> Path:
+    """Production's lake, which every environment reads. A source that it lacks gets the environment's own."""
+    shared = project.warehouse_path / LAKE / source.lake_name
+    return shared if DeltaLog(shared).exists() else own_lake_folder(project, source)
+
+
+def own_lake_folder(project: Project, source: Source) -> Path:
+    return project.warehouse_path / project.database(LAKE) / source.lake_name
+
+
+def audit_folder(project: Project) -> Path:
+    return project.warehouse_path / project.database(AUDIT)
+
+
+def docs_folder(project: Project) -> Path:
+    return project.warehouse_path / "_data_docs" / project.environment
+
+
+def retired_folder(project: Project) -> Path:
+    return project.warehouse_path / "_retired"
+
+
+def lock_file(project: Project) -> Path:
+    return project.warehouse_path / "_locks" / f"{project.environment}.lock"

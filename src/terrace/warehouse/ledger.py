@@ -1,0 +1,107 @@
+"""A source's ledger: every delivery, what the bronze gate said of it, and the columns seen so far."""
+
+import datetime as dt
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+from terrace.gates.verdicts import Verdict
+from terrace.names import quoted
+from terrace.warehouse.state import DataFile, Record, Stored
+
+ORIGIN = {
+    "_file": "string",
+    "_member": "string",
+    "_row": "long",
+    "_file_hash": "string",
+    "_delivery_date": "date",
+    "_loaded_at": "timestamp",
+    "_load": "long",
+    "_pattern": "long",
+    "_delivery": "long",
+    "_unparsed": "string",
+}
+ARRIVAL_ORDER = ("_delivery_date", "_load", "_pattern", "_file", "_member", "_row")
+
+type FileStamp = tuple[int, int, int]
+
+
+class LakeColumn(Record):
+    """One spelling of one column. `physical` names it in Parquet, `name` in the lake and `view` in raw."""
+
+    physical: str
+    spelling: str
+    name: str
+    view: str
+
+
+class Delivery(Record):
+    id: int
+    path: str
+    hash: str
+    stamp: FileStamp
+    date: dt.date
+    load: int
+    pattern: int
+    loaded_at: dt.datetime
+    options: str
+    rows: int = 0
+    unparsed_rows: int = 0
+    content: str = ""
+    layouts: tuple[str, ...] = ()
+    unreadable: str | None = None
+    status: Literal["unjudged", "accepted", "held", "misread", "expired"] = "unjudged"
+    judged_on: str = ""
+    checks: int = 0
+    verdicts: tuple[Verdict, ...] = ()
+    withdrawn: str | None = None
+
+    @property
+    def order(self) -> tuple[dt.date, int, int, str]:
+        return self.date, self.load, self.pattern, self.path
+
+    @property
+    def is_usable(self) -> bool:
+        return self.status == "accepted" and self.withdrawn is None
+
+    def event(self, event: str, reason: str | None = None, who: str | None = None) -> dict[str, object]:
+        """A row of `audit.deliveries`."""
+        facts = {"file": self.path, "file_hash": self.hash, "delivery_date": self.date, "load": self.load}
+        return facts | {"rows": self.rows, "event": event, "reason": reason, "who": who}
+
+
+class Ledger(Stored):
+    columns: tuple[LakeColumn, ...] = ()
+    layouts: dict[str, tuple[str, ...]] = {}
+    deliveries: tuple[Delivery, ...] = ()
+
+    @property
+    def latest(self) -> dict[str, Delivery]:
+        """The last arrival at each path."""
+        return {delivery.path: delivery for delivery in self.deliveries}
+
+    @property
+    def expired(self) -> set[int]:
+        return {delivery.id for delivery in self.deliveries if delivery.status == "expired"}
+
+    @property
+    def blocking(self) -> list[Delivery]:
+        """Held deliveries that nobody has sent again or withdrawn. They keep the bronze gate red."""
+        return [d for d in self.latest.values() if d.status == "held" and d.withdrawn is None]
+
+    def with_deliveries(self, changed: Iterable[Delivery]) -> Ledger:
+        merged = {delivery.id: delivery for delivery in (*self.deliveries, *changed)}
+        return self.model_copy(update={"deliveries": tuple(merged.values())})
+
+    def files_of(self, deliveries: Collection[int]) -> list[DataFile]:
+        return [file for file in self.files if any(delivery in deliveries for delivery in file.deliveries)]
+
+    def view_columns(self, stored_as: Literal["name", "physical"]) -> dict[str, str]:
+        """Each column of the raw view, with the SQL that gathers its spellings."""
+        spellings: dict[str, list[str]] = {}
+        for column in self.columns:
+            spellings.setdefault(column.view, []).append(quoted(getattr(column, stored_as)))
+        return {view: f"coalesce({', '.join(sql)})" if sql[1:] else sql[0] for view, sql in spellings.items()}
+
+
+def lake_path(delivered: dt.date, name: str) -> str:
+    return f"delivered={delivered}/{name}"
