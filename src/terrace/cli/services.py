@@ -1,0 +1,58 @@
+"""`terrace up` and `terrace down`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from terrace.cli.options import Environment
+
+
+def up(
+    airflow: Annotated[bool, typer.Option(help="Start Airflow as well as Spark.")] = True,
+    env: Environment = None,
+) -> None:
+    """Start Airflow and a warm Spark server, on loopback."""
+    from terrace.orchestration.data_docs import DOCS_PATH
+    from terrace.project.load import load_project
+    from terrace.services.airflow_home import USER, home, password, password_file
+    from terrace.services.lifecycle import bring_up
+    from terrace.services.spark_server import url_file
+    from terrace.warehouse.layout import docs_folder
+
+    project = load_project(Path.cwd(), env)
+    server = bring_up(project, airflow, lambda message: typer.echo(message, err=True))
+    if server:
+        # Output that is not a terminal may end up in a log.
+        secret = password(project) if sys.stdout.isatty() else f"in {password_file(project)}"
+        lines = {
+            "Airflow": server.url,
+            "Sign in": f"user {USER}, password {secret}",
+            "Its CLI": f"export AIRFLOW_HOME={shlex.quote(str(home(project)))}",
+            "Data Docs": f"{server.url}{DOCS_PATH}/",
+        }
+    else:
+        lines = {"Data Docs": (docs_folder(project) / "index.html").as_uri()}
+    if project.config.spark.remote:
+        lines["Spark"] = "the server under spark.remote in conf/terrace.yml, so none was started"
+    else:
+        lines["PySpark"] = f'export SPARK_REMOTE="$(cat {shlex.quote(str(url_file(project)))})"'
+        lines[""] = "then SparkSession.builder.getOrCreate() reads the tables by name"
+    lines["Stop"] = "terrace down"
+    for label, text in lines.items():
+        typer.echo(f"{label:<11}{text}")
+
+
+def down() -> None:
+    """Stop every process that `terrace up` started."""
+    from terrace.project.config import Config
+    from terrace.project.graph import Project
+    from terrace.project.load import find_root
+    from terrace.services.lifecycle import bring_down
+
+    # Only the folder matters, so a mistake in conf/ cannot keep the services up.
+    config = Config()
+    stopped = bring_down(Project(find_root(Path.cwd()), config, config.environment, {}, {}))
+    typer.echo(f"Stopped {' and '.join(stopped)}." if stopped else "Nothing was running.", err=True)

@@ -1,0 +1,240 @@
+"""Writes a source's declaration and a first staging job for each of its tables, from real files."""
+
+import filecmp
+import os
+import re
+import shutil
+import textwrap
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from sqlglot.dialects.spark import Spark
+
+from terrace.conversions.style import TextStyle
+from terrace.errors import ProjectError
+from terrace.formats.options import ReadOptions
+from terrace.names import PLAIN_NAME, counted, quoted, snake_case, spelling_key
+from terrace.project.documents import Document, parse_yaml, read_document, read_text
+from terrace.project.graph import Project
+from terrace.project.layers import Layer
+from terrace.project.patterns import compile_pattern
+from terrace.project.sources import SourceFile, SourceTable
+from terrace.scaffold.source_grain import Grain, infer_grain
+from terrace.scaffold.source_paths import dated_tail, merged, names_in, pattern_of
+from terrace.scaffold.source_sample import first_blocks, layout_settings, take_sample
+from terrace.scaffold.source_types import Column, infer_column, infer_style
+
+type Landed = dict[str, Path]
+"""Files as they are now, by the path that each has or will have under the landing folder."""
+
+
+@dataclass(frozen=True, slots=True)
+class Added:
+    written: list[Path]
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    declaration: dict[str, Any]
+    columns: list[Column]
+    grain: Grain
+    notes: list[str]
+
+
+def add_source(
+    project: Project,
+    files: Sequence[Path],
+    source: str | None = None,
+    table: str | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Added:
+    """Writes nothing unless it can write everything."""
+    landing = project.landing_path
+    paths = sorted({_existing(file) for file in files})
+    given = _given(settings or {})
+    source = _name(source, names_in(pattern_of(_under(landing, paths[0]) or paths[0].name))[:1], "--source")
+    landed = _landed(landing, paths, source)
+    tables = _tables(landed, table, given)
+    drafts = {name: _draft(own, given, landed.keys() - own.keys()) for name, own in tables.items()}
+
+    texts = dict([_declaration_file(project.root, source, drafts)])
+    folder = project.root / Layer.STAGING.folder
+    for name, draft in drafts.items():
+        job = f"stg_{source}_{name}"
+        for taken in (path for path in folder.rglob(f"{job}.*") if path.suffix in (".sql", ".py")):
+            place = str(taken.relative_to(project.root))
+            raise ProjectError(f"{job} exists already.", "Choose another name with --table.", place)
+        texts[folder / source / f"{job}.sql"] = _job_text(f"raw_{source}_{name}", draft)
+
+    copies = {landing / name: path for name, path in landed.items() if not (landing / name).exists()}
+    for path in (*copies, *texts):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    for copy, path in copies.items():
+        # With its own time of change, the copy is not taken for a file that is still arriving.
+        shutil.copy2(path, copy)
+    for path, text in texts.items():
+        with path.open("a", encoding="utf-8") as file:
+            file.write(text)
+    notes = [f"stg_{source}_{name}: {note}" for name, draft in drafts.items() for note in draft.notes]
+    copied = [f"Copied {counted(len(copies), 'file')} to {landing / source}."] if copies else []
+    return Added(list(texts), [*copied, *notes])
+
+
+def _given(settings: Mapping[str, object]) -> SourceTable:
+    try:
+        return Document("", {**settings, "files": "*"}, {(key,): 1 for key in settings}).validate(SourceTable)
+    except ProjectError as error:
+        raise ProjectError(error.cause, error.remedy, "--set") from None
+
+
+def _existing(file: Path) -> Path:
+    if not file.is_file():
+        cause = "this is a folder." if file.is_dir() else "there is no such file."
+        raise ProjectError(cause, "Name one or more data files.", str(file))
+    return Path(os.path.abspath(file))  # noqa: PTH100 - resolving would leave a landing folder of links
+
+
+def _under(landing: Path, path: Path) -> str | None:
+    for folder, file in ((landing, path), (landing.resolve(), path.resolve())):
+        if file.is_relative_to(folder):
+            return file.relative_to(folder).as_posix()
+    return None
+
+
+def _name(given: str | None, found: Sequence[str], option: str) -> str:
+    name = given if given is not None else re.sub(r"^[\d_]+", "", next(iter(found), ""))
+    if not re.fullmatch(PLAIN_NAME, name):
+        example = snake_case(name) if re.fullmatch(PLAIN_NAME, snake_case(name)) else "shop"
+        cause = "the files' paths suggest no name." if given is None else f"{name} cannot be a name."
+        raise ProjectError(cause, f"Use lower-case letters, digits and underscores, as in {option} {example}.")
+    return name
+
+
+def _landed(landing: Path, paths: Sequence[Path], source: str) -> Landed:
+    landed: Landed = {}
+    for path in paths:
+        name = _under(landing, path) or f"{source}/{dated_tail(path)}"
+        other = landed.get(name, landing / name)
+        if other.exists() and not filecmp.cmp(path, other, shallow=False):
+            raise ProjectError(f"it would land as {name}, as does {other}, which differs.", "Rename it.", str(path))
+        landed[name] = path
+    return landed
+
+
+def _tables(landed: Landed, table: str | None, given: SourceTable) -> dict[str, Landed]:
+    """Files are one table if their names give the same one, or differ in one word over the same columns."""
+    if table is not None:
+        return {_name(table, (), "--table"): landed}
+    by_pattern: defaultdict[str, Landed] = defaultdict(dict)
+    for name, path in landed.items():
+        by_pattern[pattern_of(name)][name] = path
+    by_header: defaultdict[frozenset[str], list[str]] = defaultdict(list)
+    for pattern, own in by_pattern.items():
+        blocks = first_blocks(next(iter(own.values())), _read_options(given))
+        by_header[frozenset(spelling_key(name) for block in blocks for name in block.header)].append(pattern)
+    tables: defaultdict[str, Landed] = defaultdict(dict)
+    for patterns in by_header.values():
+        for wider in merged(patterns):
+            for own in (by_pattern[pattern] for pattern in patterns):
+                matching = {name: path for name, path in own.items() if compile_pattern(wider).regex.fullmatch(name)}
+                tables[_name(None, names_in(wider)[-1:], "--table")] |= matching
+    return tables
+
+
+def _read_options(declared: SourceTable) -> ReadOptions:
+    return ReadOptions(**declared.model_dump(include=set(ReadOptions.model_fields)))
+
+
+def _draft(landed: Landed, given: SourceTable, other_files: set[str]) -> _Draft:
+    paths, options = list(landed.values()), _read_options(given)
+    is_placed = options.records or options.columns or options.header_row
+    layout = {} if is_placed else layout_settings(first_blocks(paths[0], options), paths[0].name)
+    sample = take_sample(paths, options.model_copy(update=layout))
+    rows = sample.rows
+    stated = given.model_dump(mode="json", exclude_unset=True, exclude={"files"})
+    settings = layout | infer_style(rows) | stated
+    style = TextStyle(**{key: value for key, value in settings.items() if key in TextStyle.model_fields})
+    columns = [infer_column(name, rows[name], style) for name in rows.column_names]
+    patterns = merged(map(pattern_of, landed))
+    dates = {_date_of(name) for name in landed}
+    grain = infer_grain(sample, columns, one_file_a_date=len(dates) == len(landed))
+    if settings.get("decimal") == ".":
+        del settings["decimal"]
+    declaration = {"files": patterns[0] if len(patterns) == 1 else patterns, **settings}
+    if sample.optional:
+        declaration.setdefault("optional", sample.optional)
+    strays = sorted(name for name in other_files for p in patterns if compile_pattern(p).regex.fullmatch(name))
+    notes = {
+        grain.note: grain.note,
+        f"`files` also matches {', '.join(strays[:3])}, of another table. Narrow it.": strays,
+        "The first row looks like data. Name the `columns` in the declaration.": "columns" in layout,
+        f"The header does not fit {counted(sample.unparsed, 'row')} of the sample.": sample.unparsed,
+        "The paths spell no date, so a file's date is the day it is first seen.": None in dates,
+    }
+    return _Draft(declaration, columns, grain, [note for note, applies in notes.items() if applies])
+
+
+def _date_of(name: str) -> object:
+    try:
+        return compile_pattern(pattern_of(name)).date_of(name)
+    except ValueError:
+        raise ProjectError("the path spells a date that does not exist.", "Rename the file.", name) from None
+
+
+def _declaration_file(root: Path, source: str, drafts: Mapping[str, _Draft]) -> tuple[Path, str]:
+    """The file, and the text to add at its end. What a user wrote there stays as it is."""
+    tables = {name: draft.declaration for name, draft in drafts.items()}
+    addition = yaml.dump(tables, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    spellings = [root / Layer.RAW.folder / f"{source}{suffix}" for suffix in (".yml", ".yaml")]
+    path = next(filter(Path.exists, spellings), None)
+    if path is None:
+        return spellings[0], "tables:\n" + textwrap.indent(addition, "  ")
+    document, text = read_document(root, path), read_text(root, path)
+    for name in document.validate(SourceFile).tables.keys() & tables.keys():
+        remedy = "Choose another name with --table, or edit this declaration."
+        raise ProjectError(f"{source} has a table named {name} already.", remedy, document.place("tables", name))
+    expected = document.data | {"tables": document.data["tables"] | tables}
+    for indent in ("  ", "    "):
+        appended = ("" if text.endswith("\n") else "\n") + textwrap.indent(addition, indent)
+        with suppress(ProjectError):
+            if parse_yaml(document.file, text + appended).data == expected:
+                return path, appended
+    remedy = "Make `tables` its last key, or choose another name with --source."
+    raise ProjectError("a table cannot be added at the end of this file.", remedy, document.file)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
+        return super().represent_sequence(tag, sequence, flow_style=True)
+
+
+def _job_text(raw_table: str, draft: _Draft) -> str:
+    grain = draft.grain
+    *firsts, last = grain.columns
+    keys = f"{', '.join(firsts)} and {last}" if firsts else last
+    header = {"description": f"One row per {keys}.", "grain": grain.columns}
+    if grain.is_resent:
+        header["duplicates"] = "latest_arrival"
+    lines = ["/*", yaml.dump(header, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100).rstrip()]
+    lines += [f"# {grain.note}"] if grain.note else []
+    lines += ["*/", "select"]
+    previous_note = ""
+    for column in draft.columns:
+        name = _sql_name(column.name)
+        expression = name if column.kind == "string" else f"cast({name} as {column.kind}) as {name}"
+        if column.note and (column.kind == "string" or column.note != previous_note):
+            lines.append(f"    -- {column.note}")
+            previous_note = column.note
+        lines.append(f"    {expression}{'' if column is draft.columns[-1] else ','}")
+    return "\n".join([*lines, f"from {raw_table}", ""])
+
+
+def _sql_name(name: str) -> str:
+    keywords = {word for phrase in Spark.tokenizer_class.KEYWORDS for word in phrase.split()}
+    return name if re.fullmatch(PLAIN_NAME, name) and name.upper() not in keywords else quoted(name)

@@ -1,0 +1,1 @@
+"""The processes of `terrace up`: Airflow and a warm Spark server, on loopback."""

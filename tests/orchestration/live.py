@@ -1,0 +1,97 @@
+"""Drives a project's real services as a user does: by the command line and Airflow's REST API."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+from terrace.project.load import load_settings
+from terrace.services.airflow_server import running_airflow, signed_in
+
+BIN = Path(sys.executable).parent
+
+
+def terrace(root, *arguments, code=0):
+    done = subprocess.run([BIN / "terrace", *arguments], cwd=root, capture_output=True, text=True)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def eventually(look, seconds=600):
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, f"not so after {seconds} seconds"
+        time.sleep(0.5)
+    return found
+
+
+class Live:
+    def __init__(self, root):
+        self.root = root
+        self.project = load_settings(root)
+        self.airflow = running_airflow(self.project)
+        self.api = signed_in(self.project, self.airflow)
+
+    def call(self, method, path, body=None, **query):
+        answer = self.api.request(method, path, json=body, params=query)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+    def trigger(self, dag, **form):
+        run = self.call("POST", f"dags/{dag}/dagRuns", {"logical_date": None, "conf": form})
+        return Run(self, dag, run["dag_run_id"])
+
+    def runs(self, dag, **filters):
+        found = self.call("GET", f"dags/{dag}/dagRuns", limit=100, **filters)["dag_runs"]
+        return [Run(self, dag, run["dag_run_id"]) for run in found]
+
+    def airflow_cli(self, *arguments):
+        own = {"AIRFLOW_HOME": str(self.root / ".terrace" / "airflow")}
+        done = subprocess.run([BIN / "airflow", *arguments], env=os.environ | own, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    def sql(self, query):
+        rows = json.loads(terrace(self.root, "sql", query, "--format", "json").stdout)
+        return [tuple(row.values()) for row in rows]
+
+    def commits(self):
+        """Every version of every table, but for the audit tables."""
+        found = self.project.warehouse_path.rglob("_delta_log/*.json")
+        return {path for path in found if "audit" not in path.relative_to(self.project.warehouse_path).parts}
+
+
+class Run:
+    def __init__(self, live, dag, run_id):
+        self.live = live
+        self.dag = dag
+        self.id = run_id
+        self.path = f"dags/{dag}/dagRuns/{quote(run_id)}"
+
+    def ended(self):
+        """The run's last state."""
+        eventually(lambda: self.live.call("GET", self.path)["state"] in ("success", "failed"))
+        return self.live.call("GET", self.path)["state"]
+
+    def tasks(self):
+        found = self.live.call("GET", f"{self.path}/taskInstances")["task_instances"]
+        return {task["task_id"]: task for task in found}
+
+    def states(self):
+        return {name: task["state"] for name, task in self.tasks().items()}
+
+    def log(self, task, attempt=1):
+        return json.dumps(self.live.call("GET", f"{self.path}/taskInstances/{task}/logs/{attempt}")["content"])
+
+    def link(self, task):
+        return self.live.call("GET", f"{self.path}/taskInstances/{task}/links")["extra_links"]["Data Docs"]
+
+    def clear(self, task):
+        what = {"dag_run_id": self.id, "task_ids": [task], "include_downstream": True}
+        how = {"dry_run": False, "only_failed": False, "reset_dag_runs": True}
+        self.live.call("POST", f"dags/{self.dag}/clearTaskInstances", what | how)
+
+    def mark_failed(self, task):
+        self.live.call("PATCH", f"{self.path}/taskInstances/{task}", {"new_state": "failed"})
