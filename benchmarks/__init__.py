@@ -1,0 +1,1 @@
+"""Measures terrace against its peers. Run `python -m benchmarks --help`."""
