@@ -1,5 +1,6 @@
 """Measures terrace against its peers, merges the runs into the results, and prints the ratios."""
 
+from benchmarks.works.waiting_list import measure_waiting_list
 import argparse
 import os
 import sys
@@ -25,6 +26,7 @@ WORKS = {
     "plan": "load and plan a large project, and parse its DAGs",
     "rtt": "real extracts into bronze; BENCH_RTT names their folder",
     "loading": "terrace alone: a file, one ten times its size, and many small files into bronze",
+    "waiting-list": "terrace alone: build the weekly waiting list from --rows, and ask who is waiting",
     "small": f"a full build of {SMALL_ROWS:,} rows",
     "show": "a preview of one job on the small build",
     "full": "a full build of --rows",
@@ -87,6 +89,7 @@ def main() -> int:
             ("plan", measure_planning),
             ("rtt", measure_rtt),
             ("loading", measure_loading),
+            ("waiting-list", measure_waiting_list),
         ):
             if work in request.works:
                 measure(request, results)

@@ -10,3 +10,7 @@ payments_audit:
   owner: Finance data team
   description: Auditors read the provider's control files as they were sent.
   reads: [raw_stripe_control_totals]
+service_finder:
+  owner: Primary care team
+  description: Tells the public which sites are open.
+  reads: [stg_reference_opening_hours]

@@ -1,7 +1,9 @@
 """A temporary project, with what a test needs to deliver files, run, and read the result as an outsider would."""
 
+import shutil
 import subprocess
 import sys
+import zipfile
 from contextlib import chdir
 from datetime import date
 from pathlib import Path
@@ -42,6 +44,12 @@ class Sandbox:
         file.write_bytes(content if isinstance(content, bytes) else dedent(content).lstrip("\n").encode())
         return file
 
+    def copy(self, root):
+        """A test that changes a built project takes a copy, which costs less than another build."""
+        box = Sandbox(root)
+        shutil.copytree(self.root, root, dirs_exist_ok=True)
+        return box
+
     def edit(self, path, old, new):
         text = (self.root / path).read_text()
         assert old in text
@@ -72,10 +80,10 @@ class Sandbox:
     def command(self, *arguments, **options):
         return subprocess.run([TERRACE, *arguments], cwd=self.root, capture_output=True, text=True, **options)
 
-    def call(self, *arguments, expect=0):
+    def call(self, *arguments, expect=0, input=None):
         """The command line in this process, so that it shares the tests' Spark. Returns what it printed."""
         with chdir(self.root):
-            result = CliRunner().invoke(app, arguments)
+            result = CliRunner().invoke(app, arguments, input=input)
         if isinstance(error := result.exception, TerraceError):
             assert error.exit_code == expect, error
             return str(error)
@@ -103,15 +111,18 @@ class Sandbox:
         rows = zip(*(column.to_pylist() for column in found.columns), strict=True)
         return sorted(rows, key=lambda row: [(value is None, value) for value in row])
 
-    def leaks(self, *secrets):
-        """The files outside the landing folder and the lake that hold any of these."""
+    def leaks(self, *secrets, but="data_lake"):
+        """The files that terrace wrote, outside the lake, that hold any of these."""
 
         def text(path):
+            if path.suffix == ".xlsx":
+                with zipfile.ZipFile(path) as book:
+                    return str([book.read(name) for name in book.namelist()])
             is_parquet = path.suffix == ".parquet"
             return str(pq.ParquetFile(path).read().to_pylist()) if is_parquet else path.read_text(errors="replace")
 
-        files = (path for folder in ("warehouse", ".terrace") for path in (self.root / folder).rglob("*"))
-        outside = (path for path in files if path.is_file() and "data_lake" not in path.parts)
+        files = (path for folder in ("warehouse", "extracts", ".terrace") for path in (self.root / folder).rglob("*"))
+        outside = (path for path in files if path.is_file() and but not in path.parts)
         return [path for path in outside if any(secret in text(path) for secret in secrets)]
 
     def versions(self):

@@ -12,11 +12,12 @@ from pyspark.sql import functions as F
 
 from terrace.conversions.converter import failed_text, let
 from terrace.conversions.expressions import Target, as_text, converter, target
+from terrace.conversions.moments import EXCEL_SERIAL
 from terrace.conversions.style import TextStyle
 from terrace.names import sql_text
 from terrace.projection.recording import RECORDER
 
-__all__ = ["boolean", "date", "decimal", "double", "integer", "source_style", "time", "timestamp"]
+__all__ = ["EXCEL_SERIAL", "boolean", "date", "decimal", "double", "integer", "source_style", "time", "timestamp"]
 
 _STYLE: ContextVar[TextStyle | None] = ContextVar("style", default=None)
 
@@ -41,19 +42,19 @@ def boolean(col: Column | str) -> Column:
     return _convert(col, target("boolean"))
 
 
-def date(col: Column | str, pattern: str | None = None) -> Column:
-    """A date. `pattern` is in Spark's letters, such as `dd/MM/yy`."""
-    return _convert(col, target("date", pattern))
+def date(col: Column | str, *patterns: str) -> Column:
+    """A date. A pattern is in Spark's letters, such as `dd/MM/yy`, or is `EXCEL_SERIAL`. The first that fits wins."""
+    return _convert(col, target("date", *patterns))
 
 
-def timestamp(col: Column | str, pattern: str | None = None) -> Column:
+def timestamp(col: Column | str, *patterns: str) -> Column:
     """An instant. Text with no offset is read in the source's `timezone`."""
-    return _convert(col, target("timestamp", pattern))
+    return _convert(col, target("timestamp", *patterns))
 
 
-def time(col: Column | str, pattern: str | None = None) -> Column:
+def time(col: Column | str, *patterns: str) -> Column:
     """A time of day as `HH:mm:ss` text, because Spark has no type for one."""
-    return _convert(col, target("time", pattern))
+    return _convert(col, target("time", *patterns))
 
 
 @contextmanager

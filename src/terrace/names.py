@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Sequence
 
 PLAIN_NAME = r"^[a-z][a-z0-9_]*$"
+# Text that a spreadsheet would run. Python and Arrow read this pattern alike.
+FORMULA = r"(?s)^([=@\t\r]|[+-].*[^0-9.,])"
 
 
 def snake_case(name: str) -> str:

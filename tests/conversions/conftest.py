@@ -13,7 +13,9 @@ def converted(spark):
     """Converts many texts in one query. Each maps to its value, or to `fails: ` and the reason."""
 
     def run(texts, sql_type, pattern=None, typed=False, **style):
-        chosen = converter(target(sql_type, pattern), TextStyle(**style), typed)
+        chosen = converter(
+            target(sql_type, *([pattern] if isinstance(pattern, str) else pattern or ())), TextStyle(**style), typed
+        )
         # PySpark gives a timestamp back in the machine's zone.
         value = "cast(v AS string)" if sql_type == "timestamp" else "v"
         rows = (

@@ -100,7 +100,7 @@ def settled(live, *dags):
 def test_up_finds_free_ports_and_says_how_to_get_in(live):
     assert live.airflow.port != 8080
     assert running_server(live.project).port != 15002
-    for fact in (live.airflow.url, "user admin", "passwords.json", "/data-docs/", "SPARK_REMOTE"):
+    for fact in (live.airflow.url, "user admin", "passwords.json", "/data-docs/site/", "SPARK_REMOTE"):
         assert fact in live.printed
     assert live.call("GET", "pools/long_jobs")["slots"] > 0
 
@@ -191,6 +191,8 @@ def test_a_red_gate_links_to_its_data_docs_page_for_those_signed_in(live):
 
         assert "fct_gated_days" in browser.get(link).raise_for_status().text
         assert "fct_gated_days" in browser.get(f"{live.airflow.url}/data-docs/").raise_for_status().text
+        facts = browser.get(f"{live.airflow.url}/data-docs/site/facts.js").raise_for_status().text
+        assert '"gate": "refused"' in facts.replace("\\", "")
 
 
 def test_a_gate_stays_red_until_a_corrected_delivery_comes(live):

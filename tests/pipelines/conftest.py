@@ -1,8 +1,6 @@
-import shutil
-
 import pytest
 
-from tests.pipelines.reference import MASK_KEY, reference_project
+from tests.pipelines.reference import MASK_KEY
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -14,5 +12,4 @@ def known_mask_key():
 
 @pytest.fixture
 def copy_of(tmp_path):
-    """A test that changes a built project takes a copy, which costs less than another build."""
-    return lambda box: reference_project(shutil.copytree(box.root, tmp_path / "copy"))
+    return lambda box: box.copy(tmp_path / "copy")

@@ -13,7 +13,7 @@ def generate(name, landing, *options):
     return {path.name: path.read_bytes() for path in landing.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("name", ["rtt", "payments", "subscriptions"])
+@pytest.mark.parametrize("name", ["rtt", "payments", "subscriptions", "health", "urban_health"])
 def test_the_seed_decides_every_byte(name, tmp_path):
     first, again, other = (generate(name, tmp_path / str(n), "--seed", seed) for n, seed in enumerate("112"))
     assert first == again
@@ -40,6 +40,7 @@ def test_demo_builds_every_pipeline_in_a_new_project_and_logs_no_email(tmp_path)
     assert box.rows("fct_monthly_revenue") == expected_payments.revenue(kept, GBP=20)
     assert len(box.rows("rtt_national_monthly")) == 3
     assert "published_reporting__open.rtt_national_monthly" in demo.stdout
+    assert {each.status for each in box.forecast().values()} <= {"fresh", "late"}
     assert list(tmp_path.rglob("*.log"))
     assert "@example.com" not in (demo.stdout + demo.stderr).lower()
     assert files_outside_the_lake_with(tmp_path, "@example.com") == []

@@ -42,6 +42,8 @@ def judge_deliveries(context: Context, source: Source, deliveries: Sequence[Deli
             "verdicts": tuple(each.verdict for each in judged if not each.verdict.passed),
             "checks": len(judged),
         }
+        if verdict["status"] == "accepted":
+            verdict["erased_totals"] = ()
         decided.append(delivery.model_copy(update=verdict))
     every = [each for judged in results.values() for each in judged]
     failed = [each for each in every if not each.verdict.passed]

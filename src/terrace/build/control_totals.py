@@ -34,7 +34,8 @@ def disagreements(
     for delivery in deliveries:
         manifest = control.path_for(delivery.path)
         try:
-            lines += [[str(delivery.id), *line] for line in _manifest(context, control, delivery)]
+            lines += [["true", str(delivery.id), *line] for line in _manifest(context, control, delivery)]
+            lines += [["false", str(delivery.id), *line] for line in delivery.erased_totals]
         except FileNotFoundError:
             problems[delivery.id].append(f"its control file {manifest} is missing")
         except UnreadableFile as error:
@@ -86,8 +87,8 @@ def _tallies(
         *(f"cast({sql} as string) as {name}" for sql, name in zip(own, names, strict=True)),
     )
     if lines:
-        stated = pa.table([pa.array(column, pa.string()) for column in zip(*lines, strict=True)], ["id", *names])
-        rows = rows.union(context.spark.createDataFrame(stated).selectExpr("true", "cast(id as long)", *names))
+        stated = pa.table([pa.array(column, pa.string()) for column in zip(*lines, strict=True)], ["s", "id", *names])
+        rows = rows.union(context.spark.createDataFrame(stated).selectExpr("s = 'true'", "cast(id as long)", *names))
     keys = [F.expr(f"lower(trim(coalesce({name}, '')))") for name in names[: len(control.by)]]
     sums = [F.expr(f"try_sum({number.value(name)})") for name in names[len(control.by) :]]
     tallies = defaultdict[tuple[int, *tuple[str, ...]], _Sides](_Sides)

@@ -1,18 +1,20 @@
 """Computes a modelling, reporting or published table: its stale dates only, where that is provably the same."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 
 from pyspark.sql import DataFrame
 
 from terrace.build.candidate import Candidate
 from terrace.build.context import Context
+from terrace.build.disclosure import controlled
 from terrace.build.frames import fields_of, read_files, schema_of, sized, write_files
 from terrace.build.job_code import call, function_of
 from terrace.build.measuring import data_file, measure
 from terrace.build.narrowing import find_links
 from terrace.build.probe import Compute
+from terrace.build.screening import Keys, screened
+from terrace.build.tally import tally
 from terrace.dates import ALL_DATES, NO_DATES, Dates
 from terrace.gates.measures import measures_of
 from terrace.names import quoted
@@ -67,10 +69,19 @@ def derive(context: Context, job: Job, work: Work, drafts: Path) -> tuple[Candid
     return Candidate(state, folder, schema, {path.name: path for path in written}, unproven), dates
 
 
-def compute_of(context: Context, job: Job) -> Compute:
+def compute_of(context: Context, job: Job, keys: Keys | None = None) -> Compute:
+    """The job, inside its policy. By default its inputs have the person keys that they were built with."""
     project = context.project
+    if job.companion == "fates":
+        return lambda _: tally(context, job)
     function, parameters = function_of(project.root, job, context), parameters_of(project, job, context.request.as_of)
-    return partial(call, context.spark, job, function, parameters=parameters)
+
+    def compute(inputs: Mapping[str, DataFrame]) -> DataFrame:
+        allowed = screened(project, job, inputs, keys or (lambda name: context.known.built(name).marks.key))
+        rows = call(context.spark, job, function, allowed, parameters)
+        return controlled(job, job.policy.disclosure, rows) if job.policy and job.policy.disclosure else rows
+
+    return compute
 
 
 def read_table(context: Context, name: str, files: Sequence[DataFile] | None = None) -> DataFrame:

@@ -14,6 +14,8 @@ from terrace.project.jobs import Job
 
 def repeating_inputs(context: Context, job: Job) -> Iterator[str]:
     known = context.known
+    if job.companion:
+        return
     try:
         inputs = {name: known.built(name).fields for name in job.inputs}
         asked = probe(context.spark, compute_of(context, job), inputs, context.scratch)

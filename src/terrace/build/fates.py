@@ -13,11 +13,11 @@ from terrace.build.missing_columns import missing_columns
 from terrace.build.raw_rows import among
 from terrace.names import quoted
 from terrace.plan.intake import resent
-from terrace.project.jobs import Declaration, Highest
+from terrace.project.jobs import Declaration
 from terrace.project.sources import Source
 from terrace.warehouse.ledger import ARRIVAL_ORDER, Ledger
 
-KEPT, SUPERSEDED, REJECTED = "kept", "superseded", "rejected"
+KEPT, SUPERSEDED, REJECTED, DUPLICATE = "kept", "superseded", "rejected", "duplicate"
 
 
 def is_corrected(source: Source, ledger: Ledger, applied: Collection[int], reads: Collection[str]) -> str:
@@ -26,8 +26,8 @@ def is_corrected(source: Source, ledger: Ledger, applied: Collection[int], reads
     return f"{among(resent(ledger, applied))} and (_failures is not null or {among(lacking)})"
 
 
-def with_fates(rows: DataFrame, declared: Declaration, corrected: str) -> DataFrame:
-    """Adds `_fate`, and `_by`: the delivery date of what displaced the row."""
+def with_fates(rows: DataFrame, declared: Declaration, corrected: str, loser: str = SUPERSEDED) -> DataFrame:
+    """Adds `_fate`, and `_by`: the delivery date of what displaced the row. `loser` is a duplicate's fate."""
     columns = [quoted(name) for name in rows.columns]
     is_replaced, replaced_by = "false", "null"
     if declared.slice:
@@ -39,20 +39,23 @@ def with_fates(rows: DataFrame, declared: Declaration, corrected: str) -> DataFr
     if declared.duplicates is None:
         return rows.selectExpr(*columns, "_by", f"coalesce(_fate, '{KEPT}') as _fate")
     order = ", ".join(f"{quoted(name)} desc nulls last" for name in precedence(declared))
+    rule = declared.duplicate_rule
+    exempt = [f"(({rule.unless}\n) is true)"] if rule.unless else []
     window = (
-        f"over (partition by {', '.join(map(quoted, declared.grain))} order by _fate nulls first, {order} "
+        f"over (partition by {', '.join([*map(quoted, rule.by), *exempt])} order by _fate nulls first, {order} "
         "rows between unbounded preceding and current row)"
     )
+    wins = " or ".join([f"row_number() {window} = 1", *exempt])
     return rows.selectExpr(
         *columns,
         f"if(_fate is null, first(_delivery_date) {window}, _by) as _by",
-        f"coalesce(_fate, if(row_number() {window} = 1, '{KEPT}', '{SUPERSEDED}')) as _fate",
+        f"coalesce(_fate, if({wins}, '{KEPT}', '{loser}')) as _fate",
     )
 
 
 def precedence(declared: Declaration) -> tuple[str, ...]:
     """Of two duplicates, the one that is higher in these columns wins."""
-    return (*(declared.duplicates.highest if isinstance(declared.duplicates, Highest) else ()), *ARRIVAL_ORDER)
+    return (*declared.duplicate_rule.highest, *ARRIVAL_ORDER)
 
 
 def _version(declared: Declaration) -> str:

@@ -75,10 +75,12 @@ def fields_of(job: Job, schema: StructType) -> Fields:
         if column not in types:
             remedy = suggest(column, types, f"The job gives {', '.join(types)}.")
             cause = f"`{key}` names {column}, which is not a column."
-            raise Rule.REFERENCES.broken(cause, remedy, job.code.header.place(key))
+            raise Rule.REFERENCES.broken(cause, remedy, job.place_of(key))
+    if job.schema:
+        job.schema.require(type_names(fields), job.place)
     if job.declared.date and types[job.declared.date] != "date":
         cause = f"`date` names {job.declared.date}, which is of type {types[job.declared.date]}."
-        raise ProjectError(cause, "Name a column of type date.", job.code.header.place("date"))
+        raise ProjectError(cause, "Name a column of type date.", job.place_of("date"))
     return fields
 
 

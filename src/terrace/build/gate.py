@@ -36,7 +36,7 @@ def judge_candidate(context: Context, job: Job, candidate: Candidate) -> list[Ju
         row_count=state.rows,
         totals={m.key: combined(m, (f.measures[m.key] for f in state.files)) for m in measures_of(checks, schema)},
         rows=lambda: candidate.read(context.spark, state.files),
-        locator=locator_of(job),
+        locator=locator_of(job, state.marks),
         date=state.date_column,
         unique_by=job.declared.grain if promises[0].verdict.passed else (),
     )

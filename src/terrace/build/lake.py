@@ -1,10 +1,11 @@
 """Appends a source's new files to the lake, all in one commit."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from terrace.build.context import Context
@@ -18,6 +19,7 @@ from terrace.plan.arrivals import Arrival, hash_of
 from terrace.project.patterns import compile_pattern
 from terrace.project.sources import Source
 from terrace.warehouse.commits import lake_commit
+from terrace.warehouse.erased import Sieve, sieve_of
 from terrace.warehouse.ledger import Delivery, Ledger, lake_path
 from terrace.warehouse.state import DataFile
 from terrace.warehouse.store import lake_store
@@ -36,14 +38,14 @@ def load_arrivals(context: Context, source: Source, arrivals: Sequence[Arrival])
     """Returns what the user should know."""
     ledger, store = context.known.ledger(source), lake_store(context.project, source)
     let_settle(arrivals, context.project.config.locations.settle_seconds)
-    now = datetime.now(UTC)
+    now, sieve = datetime.now(UTC), sieve_of(context.project, source)
     load = max((delivery.load for delivery in ledger.deliveries), default=0) + 1
     with store.drafts() as folder, ThreadPoolExecutor(os.process_cpu_count()) as pool:
 
         def take(id: int, arrival: Arrival) -> _Landed:
             context.stop_if_cancelled()
             if is_finished(arrival):
-                landed = _take(arrival, id, load, now, folder)
+                landed = _take(arrival, id, load, now, partial(_read, arrival, folder=folder, sieve=sieve))
                 if is_finished(arrival):
                     return landed
             return _Landed()
@@ -66,7 +68,7 @@ def load_arrivals(context: Context, source: Source, arrivals: Sequence[Arrival])
     return notes
 
 
-def _take(arrival: Arrival, id: int, load: int, now: datetime, folder: Path) -> _Landed:
+def _take(arrival: Arrival, id: int, load: int, now: datetime, read: Callable[[Delivery], _Landed]) -> _Landed:
     earlier, digest = arrival.earlier, hash_of(arrival.file)
     facts = {"stamp": arrival.stamp, "options": arrival.options}
     if earlier is None or earlier.hash != digest:
@@ -81,22 +83,22 @@ def _take(arrival: Arrival, id: int, load: int, now: datetime, folder: Path) -> 
             pattern=arrival.pattern,
             loaded_at=now,
         )
-        return _read(arrival, new, folder)
+        return read(new)
     if earlier.options == arrival.options or earlier.status == "expired":
         return _Landed(earlier.model_copy(update=facts))
     # The same bytes under new options are the same arrival, so they keep its place in the order.
-    again = _read(arrival, earlier, folder)
+    again = read(earlier)
     if again.new and (again.new.content, again.new.unreadable) == (earlier.content, earlier.unreadable):
         return _Landed(earlier.model_copy(update=facts))
     if again.new and again.new.unreadable and earlier.status == "accepted":
         # The options are for a newer layout, and what was read well under the old ones stays.
         return _Landed(earlier.model_copy(update=facts))
     fresh = earlier.model_copy(update={"id": id, "status": "unjudged", "verdicts": (), **facts})
-    again = _read(arrival, fresh, folder)
+    again = read(fresh)
     return _Landed(earlier.model_copy(update={"status": "misread"}), again.new, again.parts)
 
 
-def _read(arrival: Arrival, delivery: Delivery, folder: Path) -> _Landed:
+def _read(arrival: Arrival, delivery: Delivery, folder: Path, sieve: Sieve | None) -> _Landed:
     parts, problem = [], None
     try:
         day = compile_pattern(arrival.feed.pattern).date_of(arrival.path)
@@ -105,7 +107,7 @@ def _read(arrival: Arrival, delivery: Delivery, folder: Path) -> _Landed:
     else:
         delivery = delivery.model_copy(update={"date": day or delivery.date})
         try:
-            parts = land(arrival.file, arrival.feed.read_options, delivery, folder)
+            parts = land(arrival.file, arrival.feed, delivery, folder, sieve)
         except UnreadableFile as error:
             problem = f"{arrival.path}{', ' if error.place else ': '}{error}"
     found = {
@@ -113,6 +115,8 @@ def _read(arrival: Arrival, delivery: Delivery, folder: Path) -> _Landed:
         "unparsed_rows": sum(part.unparsed_rows for part in parts),
         "content": fingerprint([hash_of(part.file) for part in parts]),
         "unreadable": problem,
+        "erased": sum(part.erased for part in parts),
+        "erased_totals": tuple(line for part in parts for line in part.erased_totals),
     }
     return _Landed(None, delivery.model_copy(update=found), parts)
 
@@ -134,7 +138,7 @@ def _with_new(
         own = {fingerprint(sorted(views)): tuple(sorted(views)) for views in members.values() if views}
         layouts |= own
         deliveries.append(delivery.model_copy(update={"layouts": tuple(own)}))
-        if before and (new := sorted(set().union(*members.values()) - before - set(source.announced_columns))):
+        if before and (new := _unforeseen(source, set().union(*members.values()), before)):
             notes.append(f"{delivery.path} brings {counted(len(new), 'new column')}: {', '.join(new)}.")
         if delivery.unparsed_rows:
             notes.append(
@@ -143,3 +147,8 @@ def _with_new(
             )
     grown = {"columns": tuple(columns.values()), "layouts": layouts, "files": tuple(files)}
     return ledger.with_deliveries(deliveries).model_copy(update=grown), drafts
+
+
+def _unforeseen(source: Source, views: set[str], before: set[str]) -> list[str]:
+    known = {*before, *source.staged_names(before).values(), *source.announced_columns}
+    return sorted(view for view, name in source.staged_names(views).items() if name not in known)

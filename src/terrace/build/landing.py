@@ -7,14 +7,16 @@ from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from terrace.fingerprint import fingerprint
 from terrace.formats.blocks import Block
-from terrace.formats.options import ReadOptions
 from terrace.formats.read import read_file
-from terrace.names import spelling_key
+from terrace.names import raw_view_names, spelling_key
+from terrace.project.sources import Feed
 from terrace.warehouse.arrow_types import arrow_schema
+from terrace.warehouse.erased import Sieve
 from terrace.warehouse.ledger import ORIGIN, Delivery
 
 _ORIGIN = arrow_schema(ORIGIN)
@@ -29,25 +31,35 @@ class Part:
     columns: dict[str, str]
     rows: int
     unparsed_rows: int
+    erased: int
+    erased_totals: list[tuple[str | None, ...]]
 
 
-def land(file: Path, options: ReadOptions, delivery: Delivery, folder: Path) -> list[Part]:
+def land(file: Path, feed: Feed, delivery: Delivery, folder: Path, sieve: Sieve | None) -> list[Part]:
+    """The rows of an erased person are counted, and never written."""
     folder.mkdir(parents=True, exist_ok=True)
     parts, rows_before = [], Counter[str | None]()
-    for (member, header), blocks in groupby(read_file(file, options), lambda block: (block.member, block.header)):
+    read = read_file(file, feed.read_options)
+    for (member, header), blocks in groupby(read, lambda block: (block.member, block.header)):
         names, target = physical_names(header), folder / f"{uuid.uuid4().hex}.parquet"
         schema = pa.schema([*((name, pa.string()) for name in names), *_ORIGIN])
-        rows = unparsed = 0
+        rows, unparsed, erased, totals = 0, 0, 0, []
         with pq.ParquetWriter(
             target, schema, compression="zstd", write_statistics=["_delivery"], store_schema=False
         ) as writer:
             for block in blocks:
-                origin = _origin(block, delivery, rows_before[member] + rows)
-                writer.write_table(pa.table([*block.columns, *origin], schema=schema))
-                rows += block.rows
-                unparsed += block.rows - origin[-1].null_count
-        rows_before[member] += rows
-        parts.append(Part(target, member, dict(zip(names, header, strict=True)), rows, unparsed))
+                origin = _origin(block, delivery, rows_before[member] + rows + erased)
+                table = pa.table([*block.columns, *origin], schema=schema)
+                if sieve:
+                    columns = list(zip(raw_view_names(header), block.columns, strict=True))
+                    found = sieve.finds(columns, origin[-1])
+                    totals += sieve.totals(feed.control, columns, found)
+                    table = table.filter(pc.invert(found))
+                writer.write_table(table)
+                rows, erased = rows + len(table), erased + block.rows - len(table)
+                unparsed += len(table) - table["_unparsed"].null_count
+        rows_before[member] += rows + erased
+        parts.append(Part(target, member, dict(zip(names, header, strict=True)), rows, unparsed, erased, totals))
     return parts
 
 

@@ -19,11 +19,13 @@ def missing_columns(source: Source, ledger: Ledger, reads: Collection[str]) -> d
     patterns = {id: feed.pattern if feed else "" for id, feed in feeds.items()}
     due = defaultdict[str, set[str]](set, {feed.pattern: set(map(snake_case, feed.expects)) for feed in source.feeds})
     layouts = {(patterns[d.id], layout) for d in ledger.deliveries if d.id in patterns for layout in d.layouts}
+    names = source.staged_names(column.view for column in ledger.columns)
+    has = {layout: {*views, *map(names.__getitem__, views)} for layout, views in ledger.layouts.items()}
     for pattern, layout in layouts:
-        due[pattern].update(ledger.layouts[layout])
+        due[pattern].update(has[layout])
     # A column that no pattern accounts for is due in all of them.
     unexplained = required.difference(*due.values())
-    gaps = {(p, layout): (required & due[p] | unexplained).difference(ledger.layouts[layout]) for p, layout in layouts}
+    gaps = {(p, layout): (required & due[p] | unexplained) - has[layout] for p, layout in layouts}
     found = {
         d.id: sorted(set[str]().union(*(gaps[patterns[d.id], layout] for layout in d.layouts)))
         for d in ledger.deliveries

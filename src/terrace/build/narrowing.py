@@ -6,12 +6,12 @@ output's. Whatever is not recognised gives no link, and the job is then rebuilt 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from terrace.build.probe import Compute, probe
+from terrace.build.probe import Compute, Probe, probe
 from terrace.names import quoted
 from terrace.warehouse.state import Links, Step, TableState
 
@@ -41,12 +41,30 @@ def find_links(
     return links_in(plan, dated)
 
 
-def links_in(plan: str, date_columns: Mapping[str, str | None]) -> Links:
+def confining_columns(asked: Probe, columns: Sequence[str]) -> dict[str, list[tuple[str, set[str]]]]:
+    """For each column and each scan: the table, and its columns that must equal this one in every row that counts."""
+    marked = " and ".join(f"xxhash64({quoted(name)}) != {_MARK + index}" for index, name in enumerate(columns))
+    scans = _scans(asked.physical_plan(marked or "true"))
+
+    def reached(filters: str, mark: int) -> set[str]:
+        pattern = re.compile(rf"NOT \(xxhash64\((_input\d+)#\d+L?, 42\) = {mark}\)")
+        return {asked.columns[found[1]][1] for term in _terms(filters) if (found := pattern.fullmatch(term))}
+
+    return {
+        name: [(table, reached(filters, _MARK + index)) for filters, table in scans]
+        for index, name in enumerate(columns)
+    }
+
+
+def _scans(plan: str) -> list[tuple[str, str]]:
+    """The filters and the table of each scan, or none if they cannot all be seen."""
     scans = _SCAN.findall(plan)
     # An RDD hides the scans that it was made from.
-    if "ExistingRDD" in plan or len(scans) != plan.count("FileScan"):
-        return {}
-    links = {}
+    return [] if "ExistingRDD" in plan or len(scans) != plan.count("FileScan") else scans
+
+
+def links_in(plan: str, date_columns: Mapping[str, str | None]) -> Links:
+    scans, links = _scans(plan), {}
     for name, column in date_columns.items():
         routes = [_route_of(filters, column) for filters, scanned in scans if column and scanned == name]
         if routes and None not in routes:

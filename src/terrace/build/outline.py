@@ -6,48 +6,30 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from terrace.build.context import Context
-from terrace.build.derived import compute_of
-from terrace.build.frames import Fields, fields_of, no_rows
+from terrace.build.frames import Fields
+from terrace.build.marks import marks_of, source_marks
 from terrace.build.plan_text import inputs_of_value, inputs_read
-from terrace.build.probe import Probe, TableColumn, has_read_rows, probe
+from terrace.build.probe import TableColumn, has_read_rows
 from terrace.build.raw_rows import raw_columns
-from terrace.build.snapshot import followed
-from terrace.build.staged_rows import staged_rows
+from terrace.build.shape import Shape, shape_of
 from terrace.errors import ProjectError
 from terrace.names import quoted
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.project.sources import Source
 from terrace.spark.failures import explain
 from terrace.warehouse.delta_log import column_field
+from terrace.warehouse.state import Marks
 from terrace.warehouse.store import table_store
 
 type Use = Literal["value", "rows"]
 """A column goes into the value, or only decides which rows there are, as a filter or a key does."""
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
-    """A job that is wrong has a `mistake`, and one that `reads_early` cannot be followed without data.
-
-    Either has the `fields` that it was last built with, if any.
-    """
-
-    fields: Fields
-    sources: Mapping[str, frozenset[str]] | None = None
-    probe: Probe | None = None
-    mistake: ProjectError | None = None
-    reads_early: bool = False
-
-    @property
-    def columns(self) -> list[str]:
-        return [field["name"] for field in self.fields]
-
-
 @dataclass(slots=True)
 class Outline:
     context: Context
     _shapes: dict[str, Shape] = field(default_factory=dict)
+    _marks: dict[str, Marks] = field(default_factory=dict)
     _uses: dict[TableColumn, dict[TableColumn, Use]] = field(default_factory=dict)
 
     def shape(self, name: str) -> Shape:
@@ -71,6 +53,18 @@ class Outline:
             self._uses[job.name, column] = self._find_uses(job, column)
         return self._uses[job.name, column]
 
+    def marks(self, name: str) -> Marks:
+        if name not in self._marks:
+            node, shape = self.context.project.nodes[name], self.shape(name)
+            if isinstance(node, Source):
+                self._marks[name] = source_marks(node, shape.columns)
+            else:
+                self._marks[name] = marks_of(node, shape, {each: self.marks(each) for each in node.inputs})
+        return self._marks[name]
+
+    def key_of(self, name: str) -> str | None:
+        return self.marks(name).key
+
     def stored(self, job: Job) -> Fields:
         """The columns that the table has now: in production, or else in this environment."""
         project = self.context.project
@@ -84,7 +78,7 @@ class Outline:
 
     def _of_job(self, job: Job) -> Shape:
         inputs = {name: self.shape(name).fields for name in job.inputs}
-        if job.layer is not Layer.STAGING and not all(inputs.values()):
+        if not job.reads_raw and not all(inputs.values()):
             return Shape(self.stored(job))
         try:
             return self._follow(job, inputs)
@@ -97,16 +91,7 @@ class Outline:
         return Shape(self.stored(job), mistake=problem)
 
     def _follow(self, job: Job, inputs: Mapping[str, Fields]) -> Shape:
-        context = self.context
-        if job.layer is Layer.STAGING:
-            staged = staged_rows(context, job, ())
-            return Shape(staged.fields, staged.sources)
-        if job.is_snapshot:
-            (given,) = inputs.values()
-            projected, fields = followed(context, job, no_rows(context.spark, given), [f["name"] for f in given])
-            return Shape(fields, projected.sources)
-        asked = probe(context.spark, compute_of(context, job), inputs, context.scratch)
-        return Shape(fields_of(job, asked.rows.schema), probe=asked)
+        return shape_of(self.context, job, inputs, self.key_of)
 
     def _find_uses(self, job: Job, column: str) -> dict[TableColumn, Use]:
         shape = self.shape(job.name)

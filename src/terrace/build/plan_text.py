@@ -1,20 +1,47 @@
-"""Reads the text of an optimised logical plan: what a column is made from, and the keys of each join."""
+"""Reads the text of an optimised logical plan: what each column is made from, and the keys of each join."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 _COLUMN = re.compile(r"#(\d+)")
 _INPUT = re.compile(r"(_input\d+)#(\d+)")
-_ALIAS = re.compile(r" AS [^#]*#(\d+)L?(?=[,\]])")
-_PASSED_ON = re.compile(r"^(?:, )?(?:\w+#\d+L?, )*")
+_NAMED = re.compile(r"(?:^|, ?)([^#]*#\d+L?)")
+_ALIASED = re.compile(r"(.*?) AS ([^#]*#\d+L?)(?=, |\]|$)(?:, )?")
 _EQUALITY = re.compile(" (=|<=>) ")
 _FILTERING = re.compile(" (LeftSemi|LeftAnti|Existence)")
 _OPERATOR = re.compile(r"^([ :+|-]*)(\w+)(.*)", re.MULTILINE)
-# In these, every new column is an alias. A union, for one, pairs columns by position.
-_TRANSPARENT = {
-    *("Project", "Filter", "Aggregate", "Join", "Window", "WindowGroupLimit", "Sort", "Relation"),
-    *("Repartition", "RepartitionByExpression", "GlobalLimit", "LocalLimit"),
+_CONCEALING = re.compile(r"\b(count|approx_count_distinct|isnull|isnotnull|windowspecdefinition)\((?![,)])")
+_SAME_COLUMNS = {
+    *("Filter", "Sort", "WindowGroupLimit", "GlobalLimit", "LocalLimit", "Offset", "Sample"),
+    *("Repartition", "RepartitionByExpression", "RebalancePartitions"),
 }
+_INDENT = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """The inputs that go into a column's value, those that it could show, and those that it is a copy of.
+
+    A count, or a test for null, shows nothing of its argument.
+    """
+
+    values: frozenset[str] = frozenset()
+    shown: frozenset[str] = frozenset()
+    copied: frozenset[str] = frozenset()
+
+
+@dataclass(slots=True)
+class _Operator:
+    indent: int
+    kind: str
+    text: str
+    children: list[_Operator] = field(default_factory=list)
+    subqueries: list[_Operator] = field(default_factory=list)
+
+
+class _Unreadable(ValueError):
+    pass
 
 
 def inputs_read(plan: str) -> set[str]:
@@ -23,44 +50,151 @@ def inputs_read(plan: str) -> set[str]:
     return {name for line in lines for name, _ in _INPUT.findall(line)}
 
 
-def inputs_of_value(plan: str) -> set[str]:
-    """Those that the plan's one column is computed from. Where that cannot be told, all that are read."""
-    result = _ALIAS.search(plan)
-    kinds = {kind for _, kind, _ in _OPERATOR.findall(plan)}
-    if result is None or not kinds <= _TRANSPARENT or "subquery#" in plan:
-        return inputs_read(plan)
-    reached = _behind({result[1]}, _aliases(plan))
-    return {name for name, id in _INPUT.findall(plan) if id in reached}
+def flows_of(plan: str, width: int) -> list[Flow]:
+    """One for each of the plan's columns. Where that cannot be told, each shows every input."""
+    flows: dict[str, Flow] = {}
+    try:
+        found = [flows[_id(column)] for column in _columns(_tree(plan), flows)]
+        if len(found) == width:
+            return found
+    except ValueError, LookupError:
+        pass
+    scanned = frozenset(inputs_read(plan) if width == 1 else (name for name, _ in _INPUT.findall(plan)))
+    return [Flow(scanned, scanned)] * width
+
+
+def inputs_of_value(plan: str) -> frozenset[str]:
+    """Those that the plan's one column is computed from."""
+    return flows_of(plan, 1)[0].values
 
 
 def join_keys(plan: str) -> Iterator[list[frozenset[str]]]:
     """For each input whose own rows reach the result, the columns that it is joined on, nearest join first."""
-    aliases, above = _aliases(plan), list[tuple[int, str, str]]()
-    for indent, kind, rest in _OPERATOR.findall(plan):
-        above = [operator for operator in above if operator[0] < len(indent)]
-        if kind == "Relation" and not any(each in ("Aggregate", "WindowGroupLimit") for _, each, _ in above):
-            own = {id: name for name, id in _INPUT.findall(rest)}
-            joins = (text for _, each, text in reversed(above) if each == "Join" and not _FILTERING.match(text))
-            equalities = (" ".join(term for term in text.split(" AND ") if _EQUALITY.search(term)) for text in joins)
-            keys = (_behind(set(_COLUMN.findall(text)), aliases) & own.keys() for text in equalities)
-            if found := [frozenset(own[id] for id in ids) for ids in keys if ids]:
+    flows: dict[str, Flow] = {}
+    try:
+        _columns(root := _tree(plan), flows)
+    except ValueError, LookupError:
+        return
+
+    def below(operator: _Operator, joined: list[frozenset[str]]) -> Iterator[list[frozenset[str]]]:
+        if operator.kind == "Relation":
+            own = {name for name, _ in _INPUT.findall(operator.text)}
+            if found := [keys & own for keys in joined if keys & own]:
                 yield found
-        above.append((len(indent), kind, rest))
+        elif operator.kind not in ("Aggregate", "WindowGroupLimit"):
+            if operator.kind == "Join" and not _FILTERING.match(operator.text):
+                equalities = " ".join(term for term in operator.text.split(" AND ") if _EQUALITY.search(term))
+                joined = [_computed(equalities, flows).values, *joined]
+            for child in operator.children:
+                yield from below(child, joined)
+
+    yield from below(root, [])
 
 
-def _aliases(plan: str) -> dict[str, set[str]]:
-    """For each alias's id, the ids in its expression."""
-    found = {}
-    for _, kind, rest in _OPERATOR.findall(plan):
-        listed = rest.partition("], [")[2] if kind == "Aggregate" and "], [" in rest else rest.partition("[")[2]
-        parts = _ALIAS.split(listed)
-        for expression, id in zip(parts[::2], parts[1::2], strict=False):
-            found[id] = set(_COLUMN.findall(_PASSED_ON.sub("", expression)))
-    return found
+def _tree(plan: str) -> _Operator:
+    above: list[_Operator] = []
+    for margin, kind, text in _OPERATOR.findall(plan):
+        operator = _Operator(len(margin), kind, text)
+        while len(above) > 1 and above[-1].indent >= operator.indent:
+            above.pop()
+        if above:
+            # A line break inside a literal looks like a second root.
+            if operator.indent <= above[-1].indent:
+                raise _Unreadable
+            is_child = operator.indent == above[-1].indent + _INDENT
+            (above[-1].children if is_child else above[-1].subqueries).append(operator)
+        above.append(operator)
+    return above[0]
 
 
-def _behind(ids: set[str], aliases: Mapping[str, set[str]]) -> set[str]:
-    reached, frontier = set(ids), ids
-    while frontier := {source for id in frontier for source in aliases.get(id, ())} - reached:
-        reached |= frontier
-    return reached
+def _columns(operator: _Operator, flows: dict[str, Flow]) -> list[str]:
+    """The operator's columns as the plan spells them. Adds the flow of each new one, by its id."""
+    kind, text = operator.kind, operator.text.strip()
+    children = [_columns(child, flows) for child in operator.children]
+    given = [column for columns in children for column in columns]
+    nested = _either(flows[_id(column)] for each in operator.subqueries for column in _columns(each, flows))
+    flows |= dict.fromkeys(re.findall(r"subquery#(\d+)", text), Flow(nested.values, nested.shown))
+    last_list = _NAMED.findall(text.rpartition("[")[2].partition("]")[0])
+    if kind in _SAME_COLUMNS:
+        return given
+    match kind:
+        case "Relation":
+            flows |= {id: Flow(*[frozenset([name])] * 3) for name, id in _INPUT.findall(text)}
+            return last_list
+        case "LocalRelation" | "OneRowRelation" | "Range":
+            columns = [f"id#{id}L" for id in _COLUMN.findall(text)] if kind == "Range" else last_list
+            return _added(columns, Flow(), flows)
+        case "Project" | "Aggregate":
+            listed = re.sub(r"^\[(?:(?! AS )[^\[\]])*\], (?=\[)", "", text) if kind == "Aggregate" else text
+            return _selected(listed[1:-1], given, flows)
+        case "Window":
+            return given + _selected(text[1 : max(found.end() for found in _ALIASED.finditer(text))], [], flows)
+        case "Join":
+            exists = re.findall(r"^ExistenceJoin\((\w+#\d+)\)", text)
+            return children[0] + _added(exists, Flow(), flows) if _FILTERING.match(operator.text) else given
+        case "Union":
+            for alike in zip(*children, strict=True):
+                flows[_id(alike[0])] = _either(flows[_id(column)] for column in alike)
+            return children[0]
+        case "Expand":
+            rows = [_split(row[1:-1]) for row in _split(text.rpartition(", [")[0][1:-1])]
+            for column, *cells in zip(last_list, *rows, strict=True):
+                flows[_id(column)] = _either(flows[_id(c)] if c in given else _computed(c, flows) for c in cells)
+            return last_list
+        case "Generate" | "BatchEvalPython" | "ArrowEvalPython":
+            return given + _added(last_list, _computed(text, flows), flows)
+    raise _Unreadable
+
+
+def _selected(listed: str, given: list[str], flows: dict[str, Flow]) -> list[str]:
+    columns, start = [], 0
+    while start < len(listed):
+        column = next((c for c in given if f"{listed[start : start + len(c) + 2]}, ".startswith(f"{c}, ")), None)
+        if column:
+            start += len(column) + 2
+        elif found := _ALIASED.match(listed, start):
+            column, start = found[2], found.end()
+            flows[_id(column)] = flows[_id(found[1])] if found[1] in given else _computed(found[1], flows)
+        else:
+            raise _Unreadable
+        columns.append(column)
+    return columns
+
+
+def _added(columns: list[str], flow: Flow, flows: dict[str, Flow]) -> list[str]:
+    flows |= dict.fromkeys(map(_id, columns), flow)
+    return columns
+
+
+def _computed(expression: str, flows: Mapping[str, Flow]) -> Flow:
+    visible = expression
+    while found := _CONCEALING.search(visible):
+        end = next((index for index, depth in _depths(visible, found.end() - 1) if depth == 0), found.end() - 1)
+        visible = visible[: found.start()] + visible[end + 1 :]
+    read, shown = (_either(flows[id] for id in _COLUMN.findall(t) if id in flows) for t in (expression, visible))
+    return Flow(read.values, shown.shown)
+
+
+def _either(flows: Iterable[Flow]) -> Flow:
+    some = [flow for flow in flows if flow.values]
+    return Flow(
+        frozenset().union(*(flow.values for flow in some)),
+        frozenset().union(*(flow.shown for flow in some)),
+        frozenset().union(*(flow.copied for flow in some if all(each.copied for each in some))),
+    )
+
+
+def _split(listed: str) -> list[str]:
+    commas = [index for index, depth in _depths(listed) if depth == 0 and listed[index] == ","]
+    return [listed[start + 2 : end] for start, end in zip([-2, *commas], [*commas, len(listed)], strict=True)]
+
+
+def _depths(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
+    depth = 0
+    for index in range(start, len(text)):
+        depth += (text[index] in "([") - (text[index] in ")]")
+        yield index, depth
+
+
+def _id(column: str) -> str:
+    return column.rpartition("#")[2].removesuffix("L")

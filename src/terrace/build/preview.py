@@ -6,6 +6,7 @@ from terrace.build.context import Context
 from terrace.build.derived import compute_of, read_table
 from terrace.build.fates import KEPT, is_corrected, with_fates
 from terrace.build.frames import fields_of
+from terrace.build.outline import Outline
 from terrace.build.raw_rows import raw_columns, read_raw
 from terrace.build.snapshot import history_of
 from terrace.build.staged_rows import staged_rows
@@ -14,7 +15,6 @@ from terrace.names import quoted
 from terrace.plan.changes import has_new_logic
 from terrace.plan.intake import current_deliveries
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.project.sources import Source
 
 
@@ -23,7 +23,7 @@ def preview(context: Context, name: str) -> DataFrame:
     project, known = context.project, context.known
     behind = (node for node in map(project.nodes.__getitem__, project.upstream([name])) if isinstance(node, Job))
     changed = project.downstream(job.name for job in behind if job.name == name or has_new_logic(known, job))
-    frames: dict[str, DataFrame] = {}
+    frames, outline = dict[str, DataFrame](), Outline(context)
 
     def rows_of(table: str) -> DataFrame:
         if table not in frames:
@@ -32,13 +32,13 @@ def preview(context: Context, name: str) -> DataFrame:
                 frames[table] = _raw(context, node)
             elif table not in changed:
                 frames[table] = read_table(context, table)
-            elif node.layer is Layer.STAGING:
+            elif node.reads_raw:
                 frames[table] = _kept(context, node)
             elif node.is_snapshot:
                 _require_deliveries(context, known.source_of(known.job(node.inputs[0])))
                 frames[table] = history_of(context, node, rereads=True).rows
             else:
-                frames[table] = compute_of(context, node)({each: rows_of(each) for each in node.inputs})
+                frames[table] = compute_of(context, node, outline.key_of)({each: rows_of(each) for each in node.inputs})
                 fields_of(node, frames[table].schema)
         return frames[table]
 

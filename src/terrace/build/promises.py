@@ -12,23 +12,24 @@ from terrace.build.staged_rows import LOCATOR
 from terrace.gates.judge import Judged, judge_equal, judge_promise
 from terrace.names import counted, quoted, sql_text
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.project.suites import Check
+from terrace.warehouse.state import Marks
 
 EXAMPLES = 3
 
 
-def locator_of(job: Job) -> str:
-    """SQL that names a row in a message."""
-    if job.layer is Layer.STAGING:
+def locator_of(job: Job, marks: Marks) -> str:
+    """SQL that names a row in a message, with no personal value."""
+    if job.reads_raw:
         return LOCATOR
-    parts = (f"{sql_text(f'{name}=')}, coalesce(cast({quoted(name)} as string), 'null')" for name in job.declared.grain)
+    values = {name: "'[personal]'" if marks.of(name).is_personal else quoted(name) for name in job.declared.grain}
+    parts = (f"{sql_text(f'{name}=')}, coalesce(cast({value} as string), 'null')" for name, value in values.items())
     return f"concat({', " ", '.join(parts)})"
 
 
 def promises_of(context: Context, job: Job, candidate: Candidate) -> Iterator[Judged]:
     yield _grain(context, job, candidate)
-    if job.layer is Layer.STAGING:
+    if job.reads_raw:
         yield _columns_arrived(context, job, candidate)
         yield _faults_within_tolerance(context, job, candidate)
         yield _rows_accounted_for(job, candidate)
@@ -53,12 +54,12 @@ def _grain(context: Context, job: Job, candidate: Candidate) -> Judged:
         check = Check("expect_column_values_to_be_unique", {"column": grain[0]}, job.place, promise="grain")
     message = ""
     if count:
-        locator = locator_of(job)
+        locator = locator_of(job, state.marks)
         example = f"concat_ws(' and ', array_distinct(array(min({locator}), max({locator})))) as _example"
         found = keys.agg(F.expr("count(*) as _rows"), F.expr(example)).where("_rows > 1").orderBy("_example")
         examples = "; ".join(row["_example"] for row in found.limit(EXAMPLES).collect())
         remedy = "Look for a join that multiplies rows, or correct `grain`."
-        if job.layer is Layer.STAGING:
+        if job.reads_raw:
             remedy = "Say which row wins with `duplicates` or `replaces`, or withdraw a delivery."
         elif job.is_snapshot:
             remedy = "Give it a grain that is unique in each extract."
@@ -116,7 +117,7 @@ def _rows_accounted_for(job: Job, candidate: Candidate) -> Judged:
     accounts = candidate.state.staged.accounts
     promise = "every row accounted for"
     check = Check("expect_table_row_count_to_equal", {"value": accounts.raw}, job.place, promise=promise)
-    found = accounts.kept + accounts.superseded + accounts.rejected + accounts.held
+    found = accounts.kept + accounts.superseded + accounts.rejected + accounts.held + accounts.erased
     message = f"{promise}: the rows do not add up: {accounts}. Run again with --force."
     return judge_equal(check, observed=found, message=message)
 

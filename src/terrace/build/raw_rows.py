@@ -29,7 +29,11 @@ def read_raw(context: Context, source: Source, ids: Collection[int]) -> DataFram
     rows = sized(scan(context.spark, paths, schema), sum(file.rows for file in files))
     if any(delivery not in ids for file in files for delivery in file.deliveries):
         rows = rows.where(among(ids))
-    columns = dict.fromkeys(raw_columns(source, ledger), "cast(null as string)") | ledger.view_columns("physical")
+    views = ledger.view_columns("physical")
+    columns = dict.fromkeys(raw_columns(source, ledger), "cast(null as string)") | views
+    for view, name in source.staged_names(views).items():
+        if view != name:
+            columns[name] = f"coalesce({blank_as_null(columns[name])}, {views[view]})"
     filled = (f"{blank_as_null(sql)} as {quoted(name)}" for name, sql in columns.items())
     return rows.selectExpr(*filled, *ORIGIN)
 
@@ -40,7 +44,8 @@ def blank_as_null(text: str) -> str:
 
 def raw_columns(source: Source, ledger: Ledger) -> list[str]:
     """The columns that have arrived, and those that the source says may."""
-    return list(dict.fromkeys((*(column.view for column in ledger.columns), *source.announced_columns)))
+    names = source.staged_names(column.view for column in ledger.columns)
+    return list(dict.fromkeys((*names, *names.values(), *source.announced_columns)))
 
 
 def among(deliveries: Collection[int]) -> str:

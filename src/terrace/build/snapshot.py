@@ -107,9 +107,9 @@ def followed(
     types = {field["name"]: field["type"] for field in fields}
     if (column := job.declared.changed_at) and types[column] not in ("date", "timestamp"):
         cause = f"`changed_at` names {column}, which is of type {types[column]}."
-        raise ProjectError(cause, "Name a timestamp or a date.", job.code.header.place("changed_at"))
+        raise ProjectError(cause, "Name a timestamp or a date.", job.place_of("changed_at"))
     if job.declared.deleted:
-        require_condition(context, projected.rows, job.declared.deleted, "`deleted`", job.code.header.place("deleted"))
+        require_condition(context, projected.rows, job.declared.deleted, "`deleted`", job.place_of("deleted"))
     return projected, fields
 
 
@@ -140,7 +140,7 @@ def _staged(context: Context, staging: Job, read: Timeline, is_full: bool) -> St
         f"struct({', '.join(map(quoted, precedence(declared)))}) as _rank",
         f"_is_unusable or {'false' if is_tolerated else '_failures is not null'} as _is_faulty",
     )
-    return StagedRows(decided, staged.fields, staged.sources)
+    return StagedRows(decided, staged.fields, staged.sources, staged.copies)
 
 
 def _with_stored_columns(job: Job, fields: Fields, stored: TableState, is_full: bool) -> Fields:

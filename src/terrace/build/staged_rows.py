@@ -33,6 +33,7 @@ class StagedRows:
     rows: DataFrame
     fields: Fields
     sources: Mapping[str, frozenset[str]]
+    copies: Mapping[str, str]
 
     @property
     def reads(self) -> frozenset[str]:
@@ -48,13 +49,15 @@ def staged_rows(context: Context, job: Job, deliveries: Collection[int]) -> Stag
 
 
 def staged_from(context: Context, job: Job, raw: DataFrame, columns: Sequence[str]) -> StagedRows:
-    project, declared, style = context.project, job.declared, context.known.source_of(job).style
+    project, declared, source = context.project, job.declared, context.known.source_of(job)
     function, parameters = function_of(project.root, job, context), parameters_of(project, job, context.request.as_of)
-    projected = project_rows(job, function, raw, columns, tuple(ORIGIN), style, parameters)
+    projected = project_rows(job, function, raw, columns, tuple(ORIGIN), source.style, parameters)
     unmasked = fields_of(job, StructType(projected.rows.schema.fields[: len(projected.columns)]))
     for name, sql in declared.invariants.items():
-        place = job.code.header.place("invariants", name)
+        place = job.place_of("invariants", name)
         require_condition(context, projected.rows, sql, f"the invariant {name}", place)
+    if unless := declared.duplicate_rule.unless:
+        require_condition(context, projected.rows, unless, "`unless`", job.place_of("duplicates"))
     masks = {
         name: keyed_hash(quoted(name), mask_key(project)) if kind == "hash" else redacted(quoted(name))
         for name, kind in declared.mask.items()
@@ -71,11 +74,11 @@ def staged_from(context: Context, job: Job, raw: DataFrame, columns: Sequence[st
     rows = projected.rows.selectExpr(
         *(f"{masks.get(name, quoted(name))} as {quoted(name)}" for name in projected.columns),
         *CARRIED,
-        f"{_failures(job, projected, no_key, broken)} as _failures",
+        f"{_failures(job, projected, source.personal_columns, no_key, broken)} as _failures",
         f"({' or '.join(unusable)}) as _is_unusable",
     )
     fields = tuple(field | {"type": "string"} if field["name"] in masks else field for field in unmasked)
-    return StagedRows(rows, fields, projected.sources)
+    return StagedRows(rows, fields, projected.sources, projected.copies)
 
 
 def stored_schema(fields: Fields) -> StructType:
@@ -90,15 +93,18 @@ def stored_schema(fields: Fields) -> StructType:
     return schema_of((*fields, *(column_field(n, t) for n, t in hidden.items())))
 
 
-def _failures(job: Job, projected: Projected, no_key: dict[str, str], broken: dict[str, str]) -> str:
+def _failures(
+    job: Job, projected: Projected, personal: set[str], no_key: dict[str, str], broken: dict[str, str]
+) -> str:
     def failure(column: str | None, reason: str) -> str:
         return f"struct(cast({sql_text(column) if column else 'null'} as string), '', '', {sql_text(reason)})"
 
-    # A raw value that feeds a masked column is personal, whichever column it failed in.
-    secret = {name for column in job.declared.mask for name in projected.sources[column]}
+    # A raw value that feeds a masked or personal column is personal, whichever column it failed in.
+    secret = personal.union(*(projected.sources[column] for column in (*job.declared.mask, *job.declared.personal)))
     value = "f.value"
     if secret:
-        value = f"if(arrays_overlap(split(f.source, ','), array({', '.join(map(sql_text, secret))})), null, f.value)"
+        names = ", ".join(map(sql_text, sorted(secret)))
+        value = f"if(arrays_overlap(split(f.source, ','), array({names})), null, f.value)"
     converting = f"transform(_failures, f -> struct(f.column, f.source, {value}, f.reason))"
     own = [
         (

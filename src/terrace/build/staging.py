@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from terrace.build.candidate import Candidate
 from terrace.build.context import Context
@@ -84,24 +85,33 @@ def stage(context: Context, job: Job, work: Work, drafts: Path) -> Candidate:
     ).model_copy(update=deferral)
     paths = {file.path: drafts / Path(file.path).name for file in (*kept, *rejected)}
     unproven = list(kept)
-    if staying and not (declared.duplicates or _is_sliced_by_grain(job)):
+    if staying and not _is_unique_across_files(job):
         columns = ranged_columns(incoming.fields, declared.grain)
         unproven += overlapping(folder, staying, ranges_of((paths[file.path] for file in kept), columns))
     return Candidate(state.model_copy(update={"staged": staged}), folder, stored, paths, unproven)
 
 
-def _is_sliced_by_grain(job: Job) -> bool:
-    return bool(job.declared.slice) and set(job.declared.slice) <= set(job.declared.grain)
+def _is_unique_across_files(job: Job) -> bool:
+    """Whether every file that shares a value of the grain with a new row has been reopened."""
+    return bool(job.declared.duplicates or job.declared.slice) and set(_keys(job)) <= set(job.declared.grain)
+
+
+def _sharing_keys(job: Job, rows: DataFrame, others: DataFrame) -> DataFrame:
+    keys = [quoted(name) for name in _keys(job)]
+    theirs = others.selectExpr(*(f"{key} as _key{index}" for index, key in enumerate(keys)))
+    # Only the key of duplicates can be null in a row that is kept.
+    equals = "=" if job.declared.slice or set(_keys(job)) <= set(job.declared.grain) else "<=>"
+    return rows.join(theirs, F.expr(" and ".join(f"{key} {equals} _key{i}" for i, key in enumerate(keys))), "semi")
 
 
 def _keys(job: Job) -> list[str]:
     """The columns within whose values one row can displace another."""
-    return list(job.declared.slice or job.declared.grain)
+    return list(job.declared.slice or job.declared.duplicate_rule.by)
 
 
 def _can_extend(job: Job, ledger: Ledger, before: TableState, applied: Collection[int]) -> bool:
     """False where a new delivery could bring back a superseded row, which only raw still has."""
-    if job.declared.duplicates and job.declared.slice and not _is_sliced_by_grain(job):
+    if job.declared.duplicates and not set(job.declared.slice) <= set(job.declared.duplicate_rule.by):
         return False
     newly_resent = resent(ledger, applied) - resent(ledger, before.staged.applied)
     return not any(
@@ -120,7 +130,7 @@ def _bearing_on_range(context: Context, job: Job, work: Work, intake: Intake) ->
     if not work.dates and (files := [file for file in work.state.files if file.dates & dates]):
         kept = read_files(context.spark, table_folder(context.project, job), files, schema_of(work.state.fields))
         inside = inside.union(kept.where(is_inside).select(*keys))
-    found = waiting.where(among(uncertain)).join(inside, _keys(job), "semi").select("_delivery").distinct()
+    found = _sharing_keys(job, waiting.where(among(uncertain)), inside).select("_delivery").distinct()
     return frozenset(row[0] for row in found.collect())
 
 
@@ -132,7 +142,7 @@ def _untouched(context: Context, job: Job, before: TableState, incoming: DataFra
     suspects = overlapping(folder, large, _key_ranges(job, before, incoming)) if len(large) > _FEW_FILES else large
     rows = scan(context.spark, (folder / file.path for file in suspects), schema_of(before.fields))
     named = rows.selectExpr(*keys, "_metadata.file_name as _name")
-    touched = named.join(incoming.select(*keys), _keys(job), "semi").select("_name").distinct()
+    touched = _sharing_keys(job, named, incoming).select("_name").distinct()
     names = {row[0] for row in touched.collect()}
     return [file for file in large if file.path not in names]
 

@@ -7,6 +7,7 @@ from terrace.build.candidate import Candidate
 from terrace.build.context import Context
 from terrace.build.derived import derive
 from terrace.build.frames import schema_of, write_files
+from terrace.build.labelling import labelled
 from terrace.build.lineage import breaking_changes
 from terrace.build.measuring import data_file, measure
 from terrace.build.outline import Outline
@@ -19,7 +20,7 @@ from terrace.gates.verdicts import Verdict
 from terrace.plan.intake import account
 from terrace.plan.work import Work
 from terrace.project.jobs import Job
-from terrace.warehouse.commits import table_commit
+from terrace.warehouse.commits import table_commit, table_metadata
 from terrace.warehouse.state import Refusal, TableState, changed_dates
 from terrace.warehouse.store import table_store
 
@@ -48,8 +49,7 @@ def build_table(context: Context, job: Job, work: Work) -> Built:
                 same = candidate.state.model_copy(update={"files": before.files})
                 candidate = replace(candidate, state=same, drafts={}, unproven=None)
         facts = {"logic": work.logic, "suite": work.suite, "compared": work.compared, "grain": job.declared.grain}
-        state = candidate.state.model_copy(update=facts)
-        context.project.require_exposed_columns(job.name, state.columns)
+        state = labelled(context, job, work, candidate.state.model_copy(update=facts))
         if work.intake:
             source = context.known.source_of(job)
             state = state.with_accounts(account(job, source, context.known.ledger(source), state))
@@ -64,8 +64,7 @@ def build_table(context: Context, job: Job, work: Work) -> Built:
             store.set_refusal(Refusal(situation=context.planner.situation(job, work), verdicts=state.verdicts))
             return Built(before, state.verdicts, dates)
         notes = tuple(breaking_changes(Outline(context), job, before.fields, state.fields))
-        if is_new:
-            state = state.model_copy(update={"description": job.description})
+        if is_new or table_metadata(state) != table_metadata(before):
             old = {file.path for file in before.files} if before.version >= 0 else store.log.live_files()
             state = store.commit(state, table_commit(before, state, old, context.request.run_id), candidate.drafts)
         else:

@@ -21,8 +21,16 @@ _PANELS = {
     "Start": (starting.init, starting.demo),
     "Build": (building.run,),
     "Develop": (developing.check, developing.show, developing.compile, developing.diff),
-    "Look": (looking.sql, looking.ls, building.status, looking.trace),
-    "Operate": (services.up, services.down, operating.withdraw, operating.waive, operating.retire, operating.maintain),
+    "Look": (looking.sql, looking.metric, looking.ls, building.status, looking.trace, looking.site),
+    "Operate": (
+        services.up,
+        services.down,
+        operating.withdraw,
+        operating.waive,
+        operating.retire,
+        operating.erase,
+        operating.maintain,
+    ),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

@@ -3,11 +3,11 @@
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from terrace.cli.options import AsOf, Environment, Format, OutputFormat, Selectors, State
+from terrace.cli.options import AsOf, Environment, Format, OutputFormat, Selectors, State, date_option
 from terrace.cli.output import print_rows, say
 from terrace.errors import ProjectError
 
@@ -16,14 +16,10 @@ if TYPE_CHECKING:
     from terrace.project.graph import Project
 
 
-def _date_option(name: str, help: str) -> Any:
-    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
-
-
 def run(
     selectors: Selectors = None,
-    first: Annotated[datetime | None, _date_option("--from", "The first date to build.")] = None,
-    last: Annotated[datetime | None, _date_option("--to", "The last date to build, itself included.")] = None,
+    first: Annotated[datetime | None, date_option("--from", "The first date to build.")] = None,
+    last: Annotated[datetime | None, date_option("--to", "The last date to build, itself included.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Redo dates that look fresh.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what is stale and why; change nothing.")] = False,
     state: State = None,
@@ -33,7 +29,7 @@ def run(
     """Load new files and build what is stale."""
     project, request = prepare(selectors, env, as_of, first, last, force, state)
     if dry_run:
-        _print_forecast(project, request, Format.TABLE)
+        _print_forecast(project, request, Format.TABLE, is_run=True)
     else:
         raise typer.Exit(build(project, request))
 
@@ -45,7 +41,7 @@ def status(
     as_of: AsOf = None,
     env: Environment = None,
 ) -> None:
-    """Say what is stale, refused or waiting, and why."""
+    """Say what is stale, refused, waiting or late, and why."""
     _print_forecast(*prepare(selectors, env, as_of, state=state), format)
 
 
@@ -85,8 +81,10 @@ def build(project: Project, request: Request) -> int:
     return report.exit_code
 
 
-def _print_forecast(project: Project, request: Request, format: Format) -> None:
+def _print_forecast(project: Project, request: Request, format: Format, is_run: bool = False) -> None:
     from terrace.plan.forecast import forecast
+    from terrace.plan.opt_outs import with_opt_outs
+    from terrace.warehouse.erased import erasure_notices
     from terrace.warehouse.orphans import orphan_notices
 
     rows = [
@@ -97,8 +95,8 @@ def _print_forecast(project: Project, request: Request, format: Format) -> None:
             "" if each.rows is None else str(each.rows),
             "; ".join(each.reasons),
         )
-        for each in forecast(project, request)
+        for each in forecast(project, with_opt_outs(project, request) if is_run else request)
     ]
     print_rows(("table", "status", "dates", "rows", "why"), rows, format, numeric=[3])
-    for notice in orphan_notices(project):
+    for notice in (*orphan_notices(project), *erasure_notices(project)):
         say(notice)

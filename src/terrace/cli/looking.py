@@ -1,15 +1,16 @@
-"""`sql`, `ls` and `trace`."""
+"""`sql`, `metric`, `ls`, `trace` and `site`."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from terrace.cli.building import prepare
-from terrace.cli.options import AsOf, Environment, Format, OutputFormat, Selectors, State, complete_table
+from terrace.cli.options import AsOf, Environment, Format, OutputFormat, Selectors, State, complete_table, date_option
 from terrace.cli.output import print_frame, print_rows, say
 from terrace.errors import ProjectError
 
@@ -32,9 +33,52 @@ def sql(
         print_frame(result, format)
 
 
+def metric(
+    name: Annotated[str | None, typer.Argument(help="The metric. Default: list them.")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(help="Dimensions, the time column, or week, month, quarter or year.")
+    ] = None,
+    first: Annotated[datetime | None, date_option("--from", "The first date.")] = None,
+    last: Annotated[datetime | None, date_option("--to", "The last date, itself included.")] = None,
+    show_sql: Annotated[bool, typer.Option("--sql", help="Print the query instead of running it.")] = False,
+    format: OutputFormat = Format.TABLE,
+    env: Environment = None,
+) -> None:
+    """Answer an agreed metric."""
+    project, request = prepare(None, env, first=first, last=last)
+    if name is None:
+        rows = ((m.name, m.table, ", ".join((*m.dimensions, m.time)), m.description) for m in project.metrics.values())
+        print_rows(("metric", "table", "by", "description"), rows, format)
+        return
+    from terrace.run.query import query, question
+
+    text = question(
+        project, name, [word for words in by or () for word in words.replace(",", " ").split()], request.dates
+    )
+    if show_sql:
+        print(text)
+        return
+    with query(project, text) as result:
+        print_frame(result, format)
+
+
+def site(
+    out: Annotated[Path | None, typer.Option(help="A folder for a copy, to publish elsewhere.")] = None,
+    docs_url: Annotated[str | None, typer.Option(help="Where the copy's readers find Data Docs.")] = None,
+    as_of: AsOf = None,
+    env: Environment = None,
+) -> None:
+    """Write the project as a static web site."""
+    from terrace.run.site import make_site
+
+    project, request = prepare(None, env, as_of)
+    print(make_site(project, request.as_of, out, docs_url).resolve().as_uri())
+
+
 def ls(
     selectors: Selectors = None,
     columns: Annotated[bool, typer.Option("--columns", help="List columns, and what each is made from.")] = False,
+    blocks: Annotated[bool, typer.Option("--blocks", help="List data blocks, and what each comes from.")] = False,
     format: OutputFormat = Format.TABLE,
     state: State = None,
     env: Environment = None,
@@ -43,6 +87,11 @@ def ls(
     from terrace.project.jobs import Job
 
     project, request = prepare(selectors, env, state=state)
+    if blocks:
+        from terrace.plan.inventory import INVENTORY_FIELDS, inventory
+
+        print_rows(INVENTORY_FIELDS, inventory(project, request.tables), format, numeric=[len(INVENTORY_FIELDS) - 1])
+        return
     if columns:
         with _outline(project, request) as outline:
             from terrace.run.describe import columns_of

@@ -1,4 +1,4 @@
-"""`withdraw`, `waive`, `retire` and `maintain`."""
+"""`withdraw`, `waive`, `retire`, `erase` and `maintain`."""
 
 import getpass
 from pathlib import Path
@@ -8,6 +8,7 @@ import typer
 
 from terrace.cli.options import AsOf, Environment, Reason, Table
 from terrace.cli.output import say
+from terrace.errors import ProjectError
 
 
 def withdraw(
@@ -48,6 +49,38 @@ def retire(table: Annotated[str, typer.Argument(help="The table's name.")], env:
     from terrace.run import retire as retiring
 
     print(*retiring.retire(load_project(Path.cwd(), env), table, getpass.getuser()), sep="\n")
+
+
+def erase(
+    kind: Annotated[str, typer.Argument(help="The kind of person, as the sources declare it.")],
+    reason: Reason,
+    ids: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Each spelling of their id. Default: ask, so no shell history has it."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan; change nothing.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    as_of: AsOf = None,
+) -> None:
+    """Remove one person from every environment, for good."""
+    from terrace.cli.building import prepare
+    from terrace.erasure.finding import find, sources_of
+    from terrace.run import erase as erasing
+
+    project, request = prepare(None, None, as_of)
+    sources_of(project, kind)
+    finding = find(project, kind, ids or [typer.prompt(f"The {kind}'s id", err=True)])
+    print(*erasing.plan_of(project, finding), sep="\n", flush=True)
+    if not dry_run:
+        if not (yes or typer.confirm("This cannot be undone. Erase?", err=True)):
+            raise ProjectError("nothing was erased.", "Answer y, or give --yes.")
+        report = erasing.erase(project, finding, reason, getpass.getuser(), request.as_of)
+        for outcome in report.outcomes:
+            print(outcome.line(), *(outcome.messages if outcome.exit_code else ()), sep="\n  ")
+        say("The person is erased. terrace does not change the landing folder or your backups.")
+    for note in erasing.landing_notes(project, finding):
+        print(note)
+    raise typer.Exit(0 if dry_run else report.exit_code)
 
 
 def maintain(as_of: AsOf = None, env: Environment = None) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +17,10 @@ def complete_table(incomplete: str) -> list[str]:
         return [name for name in load_project(Path.cwd()).nodes if name.startswith(incomplete)]
     except TerraceError:
         return []
+
+
+def date_option(name: str, help: str) -> Any:
+    return typer.Option(name, formats=["%Y-%m-%d"], metavar="DATE", help=help)
 
 
 Environment = Annotated[
@@ -44,7 +48,4 @@ class Format(StrEnum):
 
 
 OutputFormat = Annotated[Format, typer.Option("--format", help="json is one array of objects.")]
-AsOf = Annotated[
-    datetime | None,
-    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The date that jobs get as as_of. Default: today in UTC."),
-]
+AsOf = Annotated[datetime | None, date_option("--as-of", "The date that jobs get as as_of. Default: today in UTC.")]

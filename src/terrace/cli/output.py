@@ -9,13 +9,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from terrace.cli.options import Format
-from terrace.names import quoted
+from terrace.names import FORMULA, quoted
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 TABLE_ROWS = 1000
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*$)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 type Cells = Sequence[str | None]
@@ -87,4 +86,4 @@ def _print_table(names: Sequence[str], rows: Sequence[Cells], numeric: Collectio
 
 def _as_text(cell: str | None) -> str | None:
     """A spreadsheet would run text that looks like a formula."""
-    return f"'{cell}" if cell and _FORMULA.match(cell) else cell
+    return f"'{cell}" if cell and re.match(FORMULA, cell) else cell

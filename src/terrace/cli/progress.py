@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from terrace.cli.output import say
 from terrace.run.outcomes import Outcome, Report
 
-_STYLES = {"built": "green", "refused": "bold red", "failed": "bold red", "blocked": "yellow", "fresh": "dim"}
+_STYLES = {
+    "built": "green",
+    "refused": "bold red",
+    "failed": "bold red",
+    "withdrawn": "bold red",
+    "blocked": "yellow",
+    "fresh": "dim",
+}
 
 
 def show_run(total: int, start: Callable[[Callable[[Outcome], None]], Report]) -> Report:

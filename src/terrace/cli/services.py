@@ -16,7 +16,9 @@ def up(
 ) -> None:
     """Start Airflow and a warm Spark server, on loopback."""
     from terrace.orchestration.data_docs import DOCS_PATH
+    from terrace.plan.request import today
     from terrace.project.load import load_project
+    from terrace.run.site import make_site
     from terrace.services.airflow_home import USER, home, password, password_file
     from terrace.services.lifecycle import bring_up
     from terrace.services.spark_server import url_file
@@ -24,6 +26,8 @@ def up(
 
     project = load_project(Path.cwd(), env)
     server = bring_up(project, airflow, lambda message: typer.echo(message, err=True))
+    typer.echo("Writing the site", err=True)
+    site = make_site(project, today())
     if server:
         # Output that is not a terminal may end up in a log.
         secret = password(project) if sys.stdout.isatty() else f"in {password_file(project)}"
@@ -31,10 +35,11 @@ def up(
             "Airflow": server.url,
             "Sign in": f"user {USER}, password {secret}",
             "Its CLI": f"export AIRFLOW_HOME={shlex.quote(str(home(project)))}",
+            "Site": f"{server.url}{DOCS_PATH}/{site.parent.name}/",
             "Data Docs": f"{server.url}{DOCS_PATH}/",
         }
     else:
-        lines = {"Data Docs": (docs_folder(project) / "index.html").as_uri()}
+        lines = {"Site": site.as_uri(), "Data Docs": (docs_folder(project) / "index.html").as_uri()}
     if project.config.spark.remote:
         lines["Spark"] = "the server under spark.remote in conf/terrace.yml, so none was started"
     else:

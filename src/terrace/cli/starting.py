@@ -57,7 +57,7 @@ def demo(env: Environment = None) -> None:
         _print_some_rows(project, node)
     steps += [f'terrace sql "select * from {project.qualified_name(node)}"' for node in published[:1]]
     steps += [
-        "terrace ls",
+        "terrace site   # the whole project, in a browser",
         "terrace run    # nothing is stale, so it ends at once",
         "terrace up     # Airflow",
     ]

@@ -26,26 +26,27 @@ _DECIMAL = re.compile(r"(?:decimal|dec|numeric)(?:\((\d+)(?:,(-?\d+))?\))?")
 @dataclass(frozen=True, slots=True)
 class Target:
     kind: str
-    pattern: str | None = None
+    patterns: tuple[str, ...] = ()
     precision: int = 0
     scale: int = 0
 
 
-def target(sql_type: str, pattern: str | None = None) -> Target:
+def target(sql_type: str, *patterns: str) -> Target:
     name = "".join(sql_type.lower().split())
     if found := _DECIMAL.fullmatch(name):
         precision, scale = int(found[1] or 10), int(found[2] or 0)
         if not (0 <= scale <= precision and 1 <= precision <= 38):
             remedy = "Give 1 to 38 digits in all, then how many of them are decimal places."
             raise ProjectError(f"{name} is not a type.", remedy)
-        return Target("decimal", None, precision, scale)
+        return Target("decimal", (), precision, scale)
     kind = _SYNONYMS.get(name, name)
     if kind not in _KINDS:
         remedy = f"Convert to string, decimal(p, s), {', '.join(_KINDS[:-1])} or {_KINDS[-1]}."
         raise ProjectError(f"staging has no strict conversion to {sql_type}.", remedy)
-    if pattern is not None:
-        letters(pattern, kind)
-    return Target(kind, pattern)
+    for pattern in patterns:
+        if pattern != moments.EXCEL_SERIAL:
+            letters(pattern, kind)
+    return Target(kind, patterns)
 
 
 def as_text(value: str, to: Target, sql_type: str) -> str:
@@ -59,8 +60,8 @@ def as_text(value: str, to: Target, sql_type: str) -> str:
 def converter(to: Target, style: TextStyle, typed: bool = False) -> Converter:
     """With `typed`, the text is Spark's own spelling of a value, so the source's style does not apply."""
     style = TextStyle() if typed else style
-    if to.pattern is not None:
-        return moments.by_pattern(to.kind, to.pattern, style)
+    if to.patterns:
+        return moments.by_patterns(to.kind, to.patterns, style)
     match to.kind:
         case "decimal":
             return numbers.decimal(to.precision, to.scale, style.decimal)

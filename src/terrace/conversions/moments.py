@@ -1,11 +1,15 @@
 """Strict conversion of text to dates, timestamps and times of day. The session's time zone must be UTC."""
 
+from collections.abc import Sequence
+
 from terrace.conversions.converter import SPACE, Converter, matches
 from terrace.conversions.patterns import letters
 from terrace.conversions.spellings import MOMENT, MONTHS, TIME, field, split_fields
 from terrace.conversions.style import TextStyle
 from terrace.names import sql_text
 
+EXCEL_SERIAL = "Excel serial"
+_EXCEL_EPOCH = 25569
 _ISO_DATE = r"(?!0000)\d{4}-\d\d-\d\d"
 _ISO_CLOCK = r"\d\d:\d\d:\d\d(\.\d{1,6})?"
 _TOO_FINE = "finer than a microsecond"
@@ -60,10 +64,25 @@ def time(typed: bool) -> Converter:
     )
 
 
-def by_pattern(kind: str, pattern: str, style: TextStyle) -> Converter:
-    used = letters(pattern, kind)
+def by_patterns(kind: str, patterns: Sequence[str], style: TextStyle) -> Converter:
+    """The first pattern that fits."""
+    each = [_by_pattern(kind, pattern, style) for pattern in patterns]
+    if len(each) == 1:
+        return each[0]
+    result = f"coalesce({', '.join(one.value('_text') for one in each)})"
+    return Converter(None, [("_text", "_t")], result, [], f"not a {kind} with any of {'; '.join(patterns)}")
+
+
+def _by_pattern(kind: str, pattern: str, style: TextStyle) -> Converter:
+    used = frozenset() if pattern == EXCEL_SERIAL else letters(pattern, kind)
     trimmed = f"regexp_replace(_t, {sql_text(rf'^{SPACE}+|(?<!{SPACE}){SPACE}++\z')}, '')"
     written = f"try_to_timestamp({trimmed}, {sql_text(pattern)})"
+    if pattern == EXCEL_SERIAL:
+        # Five digits span 1927 to 2173, which leaves out bare years and Excel's false 29 February 1900.
+        seconds = f"round((cast({trimmed} AS decimal(30, 20)) - {_EXCEL_EPOCH}) * 86400)"
+        written = (
+            f"IF({matches(trimmed, r'^[1-9]\d{4}(\.\d+)?\z')}, timestamp_seconds(cast({seconds} AS bigint)), NULL)"
+        )
     too_fine = matches("_t", r"[.,]\d{6}0*[1-9]") if "S" * 7 in pattern else "false"
     result, reasons = "_w", [(too_fine, _TOO_FINE)]
     if kind == "date":

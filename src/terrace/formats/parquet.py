@@ -32,7 +32,7 @@ def read_parquet(file: IO[bytes], options: ReadOptions) -> Iterator[Block]:
         yield block_of(header)
         for batch in parquet.iter_batches(_batch_rows(parquet), use_threads=False):
             batch.validate(full=True)
-            yield Block(None, header, [_text(column, options.decimal) for column in batch.columns])
+            yield Block(None, header, [exact_text(column, options.decimal) for column in batch.columns])
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, UnicodeDecodeError, OSError) as error:
         if getattr(error, "errno", None):
             raise
@@ -49,14 +49,14 @@ def _batch_rows(parquet: pq.ParquetFile) -> int:
     return int(max(1, min(BLOCK_CHARACTERS // row_size, BLOCK_CELLS // max(parquet.metadata.num_columns, 1))))
 
 
-def _text(values: pa.Array, decimal: str) -> pa.Array:
+def exact_text(values: pa.Array, decimal: str) -> pa.Array:
     kind = values.type
     if types.is_dictionary(kind):
-        return _text(values.dictionary_decode(), decimal)
+        return exact_text(values.dictionary_decode(), decimal)
     if kind == pa.uuid():
         return _each(values, str)
     if isinstance(kind, pa.BaseExtensionType):
-        return _text(values.storage, decimal)
+        return exact_text(values.storage, decimal)
     if types.is_nested(kind):
         return pa.array([None if item is None else json_text(item) for item in _json(values)], pa.string())
     if types.is_floating(kind) or types.is_decimal(kind):
@@ -90,7 +90,7 @@ def _json(values: pa.Array) -> list[Any]:
         fields = zip(*map(_json, values.flatten()), strict=True)
         items = [tuple(zip(kind.names, row, strict=True)) for row in fields]
     elif types.is_map(kind):
-        pairs = list(zip(_text(values.keys, ".").to_pylist(), _json(values.items), strict=True))
+        pairs = list(zip(exact_text(values.keys, ".").to_pylist(), _json(values.items), strict=True))
         items = [tuple(pairs[start:end]) for start, end in pairwise(values.offsets.to_pylist())]
     elif types.is_nested(kind):
         flat = iter(_json(values.flatten()))
@@ -98,7 +98,7 @@ def _json(values: pa.Array) -> list[Any]:
     elif types.is_boolean(kind):
         items = values.to_pylist()
     else:
-        items = _text(values, ".").to_pylist()
+        items = exact_text(values, ".").to_pylist()
         if types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind):
             items = [item and Number(item) for item in items]
     return [item if valid else None for item, valid in zip(items, values.is_valid().to_pylist(), strict=True)]

@@ -21,7 +21,7 @@ from terrace.run.outcomes import Outcome, Report
 
 _REPORT = "report"
 # Even an unchanged table is news to a reader that its refusal held back.
-_WORKED_ON = ("built", "unchanged", "revalidated")
+_WORKED_ON = ("built", "unchanged", "revalidated", "relabelled")
 
 
 class Build(BaseOperator):
@@ -52,7 +52,7 @@ class Build(BaseOperator):
             self.log.info("Nothing is stale, so the run ends here.")
             rest = sorted(self.get_flat_relative_ids(upstream=False))
             raise DownstreamTasksSkipped(tasks=rest)  # type: ignore[no-untyped-call]
-        if failed := [outcome for outcome in own if outcome.status == "failed"]:
+        if failed := [outcome for outcome in own if outcome.error_code]:
             retry = any(outcome.error_code == PlatformError.exit_code for outcome in failed)
             raise (PlatformError if retry else AirflowFailException)(_describe(self.project, failed))
 
@@ -129,7 +129,7 @@ class Gate(BaseOperator):
 
     def execute(self, context: Context) -> None:
         outcomes = [each for each in _outcomes(context, self.build_task) if each.table in self.stage.tables]
-        refused = [outcome for outcome in outcomes if outcome.status == "refused"]
+        refused = [outcome for outcome in outcomes if outcome.status in ("refused", "withdrawn")]
         if refused or len(outcomes) == 1:
             self.docs_page = (refused or outcomes)[0].docs_page
         for outcome in outcomes:

@@ -61,21 +61,24 @@ def loads_here(project: Project, source: Source) -> bool:
 def find_arrivals(project: Project, source: Source, ledger: Ledger) -> list[Arrival]:
     if not loads_here(project, source):
         return []
-    latest, arrivals = ledger.latest, {}
-    manifests = [feed.control for feed in source.feeds if feed.control]
+    latest, arrivals = ledger.latest, []
+    for path, (index, feed) in sorted(landed_files(project, source).items()):
+        file = project.landing_path / path
+        # A sender can rename a file between our listing it and looking at it.
+        with suppress(FileNotFoundError):
+            arrivals.append(Arrival(path, file, stamp_of(file), index, feed, latest.get(path)))
+    return [arrival for arrival in arrivals if arrival.is_new or _has_new_stamp(arrival)]
+
+
+def landed_files(project: Project, source: Source) -> dict[str, tuple[int, Feed]]:
+    """Each of the source's files, with the first pattern that it matches and that pattern's position."""
+    manifests, found = [feed.control for feed in source.feeds if feed.control], dict[str, tuple[int, Feed]]()
     for index, feed in enumerate(source.feeds):
         pattern = compile_pattern(feed.pattern)
         for path in _paths(project.landing_path, pattern.folder):
-            if (
-                path not in arrivals
-                and pattern.regex.fullmatch(path)
-                and not any(m.is_manifest(path) for m in manifests)
-            ):
-                file = project.landing_path / path
-                # A sender can rename a file between our listing it and looking at it.
-                with suppress(FileNotFoundError):
-                    arrivals[path] = Arrival(path, file, stamp_of(file), index, feed, latest.get(path))
-    return [arrival for _, arrival in sorted(arrivals.items()) if arrival.is_new or _has_new_stamp(arrival)]
+            if pattern.regex.fullmatch(path) and not any(each.is_manifest(path) for each in manifests):
+                found.setdefault(path, (index, feed))
+    return found
 
 
 def feed_of(source: Source, delivery: Delivery) -> Feed | None:

@@ -1,12 +1,15 @@
 """What a run would do, without doing it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from terrace.dates import ALL_DATES, NO_DATES, Dates
 from terrace.names import counted
 from terrace.plan.arrivals import awaiting_gate, find_arrivals, overdue
 from terrace.plan.changes import known_for
+from terrace.plan.extracts import has_outdated_extracts
+from terrace.plan.freshness import lateness
+from terrace.plan.opt_outs import is_behind, known_with_lists, screened_products, with_opt_outs
 from terrace.plan.request import Request
 from terrace.plan.work import Planner
 from terrace.project.graph import Project
@@ -19,7 +22,7 @@ class Forecast:
     """`follows` means that an input is stale, so whether this table is depends on how that one comes out."""
 
     table: str
-    status: Literal["fresh", "stale", "follows", "waiting", "refused"]
+    status: Literal["fresh", "stale", "follows", "waiting", "refused", "late"]
     reasons: tuple[str, ...] = ()
     dates: Dates = NO_DATES
     rows: int | None = None
@@ -29,12 +32,17 @@ def forecast(project: Project, request: Request) -> list[Forecast]:
     planner, found = Planner(known_for(project, request.tables), request), dict[str, Forecast]()
     for name in request.tables:
         node = project.nodes[name]
-        found[name] = _of_source(planner, node) if isinstance(node, Source) else _of_job(planner, node, found)
+        found[name] = own = _of_source(planner, node) if isinstance(node, Source) else _of_job(planner, node, found)
+        if isinstance(node, Job) and (late := lateness(planner.known, node, request.as_of)):
+            status = "late" if own.status == "fresh" else own.status
+            found[name] = replace(own, status=status, reasons=(*own.reasons, late))
     return list(found.values())
 
 
 def has_work(project: Project, request: Request) -> bool:
-    return any(table.status in ("stale", "refused") for table in forecast(project, request))
+    request = with_opt_outs(project, request)
+    is_due = any(table.status in ("stale", "refused") for table in forecast(project, request))
+    return is_due or any(is_behind(known_with_lists(project, request), each) for each in screened_products(project))
 
 
 def _of_source(planner: Planner, source: Source) -> Forecast:
@@ -71,5 +79,7 @@ def _of_job(planner: Planner, job: Job, found: dict[str, Forecast]) -> Forecast:
     if not stale_inputs and (refusal := planner.standing_refusal(job)):
         failures = tuple(verdict.message for verdict in refusal.verdicts if verdict.refuses)
         return Forecast(job.name, "refused", failures, work.dates, rows)
+    if not work.is_due and has_outdated_extracts(planner.known.project, job, work.state):
+        return Forecast(job.name, "stale", (*reasons, "its extracts are to be written"), rows=rows)
     status: Literal["stale", "follows", "fresh"] = "stale" if work.is_due else "follows" if stale_inputs else "fresh"
     return Forecast(job.name, status, reasons, work.dates, rows)

@@ -70,7 +70,14 @@ def account(job: Job, source: Source, ledger: Ledger, state: TableState) -> Acco
         else:
             held += delivery.rows
     rejected = sum(file.rows for file in staged.rejected)
-    return Accounts(raw=ledger.rows, kept=state.rows, superseded=superseded, rejected=rejected, held=held)
+    fates = {"kept": state.rows, "superseded": superseded, "rejected": rejected, "held": held}
+    return Accounts(raw=ledger.rows + ledger.erased, erased=ledger.erased, **fates)
+
+
+def counted_in(ledger: Ledger, state: TableState) -> set[int]:
+    """The deliveries up to the last that the table has taken in, including those that it replaced unread."""
+    last = max((d.order for d in ledger.deliveries if d.id in state.staged.applied), default=None)
+    return {d.id for d in ledger.deliveries if d.is_usable and last and d.order <= last}
 
 
 def last_at_each_path(deliveries: Iterable[Delivery]) -> list[Delivery]:

@@ -38,6 +38,9 @@ class Known:
             self._tables[name] = self.store(name).load()
         return self._tables[name]
 
+    def is_readable(self, name: str) -> bool:
+        return name in self.project.nodes and (state := self.table(name)) is not None and state.withdrawn is None
+
     def built(self, name: str) -> TableState:
         state = self.table(name)
         assert state is not None

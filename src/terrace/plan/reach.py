@@ -30,9 +30,13 @@ class Reach:
     _asked: dict[str, Dates] = field(default_factory=dict)
     _affected: dict[str, Dates] = field(default_factory=dict)
 
+    def range_of(self, job: Job) -> Dates | None:
+        """An opt-out reaches every date."""
+        return None if job.allow_list or self.known.project.bears_opt_outs(job.name) else self.dates
+
     def asked(self, job: Job, links: Links) -> Dates:
         """The range, the dates that its deliveries touch, and the periods that hold those."""
-        if self.dates is None or job.declared.date is None:
+        if self.dates is None or self.range_of(job) is None or job.declared.date is None:
             return ALL_DATES
         asked = self.dates
         if state := self.known.table(job.name):

@@ -17,10 +17,14 @@ def new_run_id() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`dates` is the range, or None for all that is stale."""
+    """`dates` is the range, or None for all that is stale. The `implied` tables were added by a policy."""
 
     tables: tuple[str, ...]
     dates: Dates | None = None
     force: bool = False
     as_of: date = field(default_factory=today)
     run_id: str = field(default_factory=new_run_id)
+    implied: frozenset[str] = frozenset()
+
+    def forces(self, table: str) -> bool:
+        return self.force and table not in self.implied

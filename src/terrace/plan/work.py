@@ -1,6 +1,6 @@
 """What one job has to do now, and why."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from terrace.dates import ALL_DATES, NO_DATES, Dates
 from terrace.fingerprint import fingerprint
@@ -8,11 +8,10 @@ from terrace.names import counted
 from terrace.plan.history import Timeline, as_timeline, timeline_of
 from terrace.plan.intake import Intake, plan_intake
 from terrace.plan.known import Known
-from terrace.plan.logic import logic_of, suite_of
+from terrace.plan.logic import labels_of, logic_of, suite_of
 from terrace.plan.reach import Reach, image
 from terrace.plan.request import Request
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.warehouse.state import Content, Links, Refusal, TableState, changed_dates
 from terrace.warehouse.store import table_store
 
@@ -31,6 +30,7 @@ class Work:
     intake: Intake | None = None
     timeline: Timeline | None = None
     compared: str = ""
+    labels: str = ""
 
     @property
     def has_new_logic(self) -> bool:
@@ -48,7 +48,7 @@ class Work:
 
     @property
     def is_due(self) -> bool:
-        return self.computes or self.has_new_checks
+        return self.computes or self.has_new_checks or self.labels != self.state.labels
 
 
 @dataclass(slots=True)
@@ -61,27 +61,35 @@ class Planner:
         self.reach = Reach(self.known, self.request.dates)
 
     def missing_inputs(self, job: Job) -> list[str]:
-        if job.layer is not Layer.STAGING:
-            return [name for name in job.inputs if self.known.table(name) is None]
+        if not job.reads_raw:
+            needed = dict.fromkeys(filter(None, (*job.inputs, job.allow_list)))
+            return [name for name in needed if not self.known.is_readable(name)]
         deliveries = self.known.ledger(self.known.source_of(job)).deliveries
         has_columns = any(delivery.is_usable and delivery.layouts for delivery in deliveries)
         return [] if has_columns or self.known.table(job.name) else list(job.inputs)
 
     def plan(self, job: Job, links: Links | None = None) -> Work:
         """`links` are those of the code as it is now. Until a build has found them, none is assumed."""
-        state = self.known.table(job.name) or TableState()
+        work, labels = self._plan(job, links), labels_of(self.known, job)
+        is_relabelled = labels != work.state.labels and not work.has_new_logic
+        return replace(work, labels=labels, reasons=(*work.reasons, *["its labels changed"] * is_relabelled))
+
+    def _plan(self, job: Job, links: Links | None) -> Work:
+        state, is_forced = self.known.table(job.name) or TableState(), self.request.forces(job.name)
         logic, suite = logic_of(self.known, job, self.request.as_of), suite_of(self.known.project, job)
         reasons = [f"{part} changed" for part in logic if logic[part] != state.logic.get(part)]
         if state.version < 0:
             reasons = ["not built yet"]
+        elif state.withdrawn:
+            reasons = [f"withdrawn: {state.withdrawn}"]
         elif suite != state.suite:
             reasons.append("its checks changed")
-        if self.request.force:
+        if is_forced:
             reasons.append("forced")
-        is_all_stale = logic != state.logic or self.request.force
-        if job.layer is Layer.STAGING:
+        is_all_stale = logic != state.logic or is_forced
+        if job.reads_raw:
             ledger = self.known.ledger(source := self.known.source_of(job))
-            intake = plan_intake(job, source, ledger, state, self.request.dates)
+            intake = plan_intake(job, source, ledger, state, self.reach.range_of(job))
             if waiting := len(intake.new | intake.uncertain | intake.deferred):
                 reasons.append(f"{counted(waiting, 'delivery', 'deliveries')} to take in")
             if intake.leaving:

@@ -16,6 +16,7 @@ type Name = Annotated[str, Field(pattern=PLAIN_NAME)]
 class Locations(Declared):
     landing: str = "landing"
     warehouse: str = "warehouse"
+    extracts: str = "extracts"
     settle_seconds: NonNegativeFloat = 2
 
 

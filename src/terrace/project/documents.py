@@ -4,14 +4,22 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, RootModel, ValidationError
 
 from terrace.errors import ProjectError, suggest
+from terrace.names import PLAIN_NAME
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
 
 type KeyPath = tuple[str | int, ...]
+type Words = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+type Columns = Annotated[Words, Field(min_length=1)]
 
 
 class Declared(BaseModel):
@@ -71,6 +79,15 @@ def read_document(root: Path, path: Path) -> Document:
         raise ProjectError(f"not valid JSON: {error.msg}.", "Correct it.", f"{file}:{error.lineno}") from None
     # JSON is nearly YAML, which is near enough to find its lines.
     return Document(file, data, parse_yaml(file, json.dumps(data) if "\\ud" in text else text.expandtabs()).lines)
+
+
+def read_named[Model: BaseModel](root: Path, file: str, model: type[Model]) -> dict[str, tuple[Model, Document]]:
+    """The entries of an optional file that maps names to declarations."""
+    if not (root / file).is_file():
+        return {}
+    document = read_document(root, root / file)
+    entries = document.validate(RootModel[dict[Annotated[str, Field(pattern=PLAIN_NAME)], model]]).root  # type: ignore[valid-type]
+    return {name: (entry, document) for name, entry in entries.items()}
 
 
 def parse_yaml(file: str, text: str, first_line: int = 1) -> Document:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, RootModel, field_validator
+from pydantic import Field, field_validator
 
 from terrace.errors import suggest
-from terrace.project.config import Name
-from terrace.project.documents import Declared, read_document
+from terrace.project.documents import Declared, read_named
 from terrace.rulebook import Rule
 
 EXPOSURES_FILE = "conf/exposures.yml"
@@ -36,6 +35,7 @@ class Exposure:
     owner: str
     place: str
     reads: Mapping[str, tuple[str, ...]]
+    description: str = ""
 
     def __str__(self) -> str:
         return f"the exposure {self.name} ({self.owner})"
@@ -51,12 +51,10 @@ class Exposure:
 
 
 def read_exposures(root: Path, tables: Collection[str]) -> dict[str, Exposure]:
-    if not (root / EXPOSURES_FILE).is_file():
-        return {}
-    document, exposures = read_document(root, root / EXPOSURES_FILE), {}
-    for name, declared in document.validate(RootModel[dict[Name, _Declaration]]).root.items():
+    exposures = {}
+    for name, (declared, document) in read_named(root, EXPOSURES_FILE, _Declaration).items():
         reads = {table.rpartition(".")[2]: columns or () for table, columns in declared.reads.items()}
-        exposures[name] = Exposure(name, declared.owner, document.place(name, "reads"), reads)
+        exposures[name] = Exposure(name, declared.owner, document.place(name, "reads"), reads, declared.description)
         for table in reads.keys() - set(tables):
             remedy = suggest(table, tables, "`terrace ls` lists the tables.")
             raise Rule.REFERENCES.broken(f"there is no table named {table}.", remedy, exposures[name].place)

@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from terrace.errors import ProjectError, suggest
+from terrace.project.bases import Policy
 from terrace.project.config import PRODUCTION, Config
 from terrace.project.exposures import Exposure
 from terrace.project.jobs import Job
+from terrace.project.metrics import Metric
 from terrace.project.sources import Source
 from terrace.project.suites import Check
 
@@ -23,6 +25,8 @@ class Project:
     nodes: Mapping[str, Node]
     suites: Mapping[str, tuple[Check, ...]]
     exposures: Mapping[str, Exposure] = field(default_factory=dict)
+    bases: Mapping[str, Policy] = field(default_factory=dict)
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
 
     @property
     def is_production(self) -> bool:
@@ -33,12 +37,22 @@ class Project:
         return replace(self, environment=PRODUCTION)
 
     @property
+    def environments(self) -> list[Project]:
+        """The project in each of its environments, production first."""
+        names = dict.fromkeys((PRODUCTION, *self.config.environments, self.config.environment))
+        return [replace(self, environment=name) for name in names]
+
+    @property
     def landing_path(self) -> Path:
         return self.root / Path(self.config.locations.landing).expanduser()
 
     @property
     def warehouse_path(self) -> Path:
         return (self.root / Path(self.config.locations.warehouse).expanduser()).resolve()
+
+    @property
+    def extracts_path(self) -> Path:
+        return self.root / Path(self.config.locations.extracts).expanduser()
 
     @property
     def runtime_path(self) -> Path:
@@ -76,8 +90,37 @@ class Project:
         return sorted({check.other_table for check in self.suites.get(name, ()) if check.other_table})
 
     def require_exposed_columns(self, name: str, columns: Collection[str]) -> None:
-        for exposure in self.exposures.values():
-            exposure.require_columns(name, columns)
+        for reader in self.outside_readers:
+            reader.require_columns(name, columns)
+
+    @property
+    def outside_readers(self) -> list[Exposure | Metric]:
+        return [*self.exposures.values(), *self.metrics.values()]
+
+    def carrying(self, data: str) -> set[str]:
+        """The tables that are built from a source which `carries` this data."""
+        return self._carriers.get(data, set())
+
+    @cached_property
+    def _carriers(self) -> dict[str, set[str]]:
+        kinds = {source.declared.carries for source in self.sources if source.declared.carries}
+        return {data: self.downstream(s.name for s in self.sources if s.declared.carries == data) for data in kinds}
+
+    @cached_property
+    def opt_out_tables(self) -> Mapping[str, frozenset[str]]:
+        """For each allow-list, itself and the tables through which an opt-out reaches it.
+
+        Those are the ones that do not carry the data in question or, if all of them do, all.
+        """
+        found = {}
+        for opt_out in (policy.basis.opt_out for policy in self.bases.values()):
+            if opt_out and opt_out.allowed in self.nodes:
+                behind = self.upstream([opt_out.allowed])
+                found[opt_out.allowed] = frozenset((behind - self.carrying(opt_out.data) or behind) | {opt_out.allowed})
+        return found
+
+    def bears_opt_outs(self, name: str) -> bool:
+        return any(name in tables for tables in self.opt_out_tables.values())
 
     @cached_property
     def readers(self) -> Mapping[str, list[str]]:

@@ -10,12 +10,16 @@ from typing import Any
 
 from terrace.errors import Mistakes, ProjectError, suggest
 from terrace.names import PLAIN_NAME
+from terrace.project.bases import read_bases
+from terrace.project.companions import companions_of
 from terrace.project.config import CONFIG_FILE, Config
-from terrace.project.documents import Declared, read_document
+from terrace.project.documents import Declared, Words, read_document
 from terrace.project.exposures import read_exposures
+from terrace.project.governance import governed
 from terrace.project.graph import Node, Project
 from terrace.project.jobs import AS_OF, VALID_FROM, Declaration, Job
 from terrace.project.layers import Layer
+from terrace.project.metrics import SEMANTIC_FOLDER, Metric, read_metrics
 from terrace.project.python_jobs import read_python_job
 from terrace.project.rules import mistakes_in
 from terrace.project.sources import Source, read_sources
@@ -31,6 +35,7 @@ class _FolderDefaults(Declared):
     owner: str | None = None
     consumer: str | None = None
     domain: str | None = None
+    tags: Words = ()
 
 
 def find_root(start: Path) -> Path:
@@ -58,7 +63,9 @@ def load_project(start: Path, environment: str | None = None) -> Project:
     settings = {AS_OF, *project.config.settings}
     nodes: dict[str, Node] = {}
     mistakes, defaults = Mistakes(), {project.root: dict[str, Any]()}
-    for path in _user_files(project.root / "jobs", (".py", ".sql", *_YAML)):
+    files = _user_files(project.root / "jobs", (".py", ".sql", *_YAML))
+    semantic = _user_files(project.root / SEMANTIC_FOLDER, _YAML)
+    for path in (path for path in files if path not in semantic):
         with mistakes.noted():
             for node in _read_nodes(project.root, path, settings, defaults):
                 if node.name in nodes:
@@ -68,10 +75,16 @@ def load_project(start: Path, environment: str | None = None) -> Project:
     mistakes.raise_any()
     mistakes += (each for job in nodes.values() if isinstance(job, Job) for each in mistakes_in(job, nodes, settings))
     suites = _read_suites(project.root, nodes, mistakes)
+    metrics = _read_metrics(project.root, semantic, nodes, mistakes)
     with mistakes.noted():
-        exposures = read_exposures(project.root, nodes)
+        project = replace(project, exposures=read_exposures(project.root, nodes), bases=read_bases(project.root))
     mistakes.raise_any()
-    return replace(project, nodes=_with_domains(_in_order(nodes)), suites=suites, exposures=exposures)
+    nodes = governed(replace(project, nodes=nodes), mistakes)
+    mistakes.raise_any()
+    for job in nodes.values():
+        if isinstance(job, Job) and job.schema:
+            suites[job.name] = (*job.schema.checks, *suites.get(job.name, ()))
+    return replace(project, nodes=_with_domains(_in_order(nodes)), suites=suites, metrics=metrics)
 
 
 def _user_files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
@@ -86,7 +99,9 @@ def _read_nodes(root: Path, path: Path, settings: set[str], defaults: dict[Path,
     file = path.relative_to(root).as_posix()
     layer = next((layer for layer in Layer if file.startswith(f"{layer.folder}/")), None)
     if layer is None:
-        folders = [layer.folder for layer in Layer]
+        if file.startswith(f"{SEMANTIC_FOLDER}/"):
+            raise ProjectError("metrics are declared in .yml files.", "Move a job to a layer's folder.", file)
+        folders = [*(layer.folder for layer in Layer), SEMANTIC_FOLDER]
         remedy = suggest("/".join(file.split("/")[:3]), folders, f"Move it under one of {', '.join(folders)}.")
         raise ProjectError("the file is in no layer's folder, so it would never be built.", remedy, file)
     if (layer is Layer.RAW) != (path.suffix in _YAML):
@@ -95,7 +110,8 @@ def _read_nodes(root: Path, path: Path, settings: set[str], defaults: dict[Path,
     if layer is Layer.RAW:
         yield from read_sources(root, path)
     else:
-        yield _read_job(root, path, layer, settings, _folder_defaults(root, path.parent, defaults))
+        yield (job := _read_job(root, path, layer, settings, _folder_defaults(root, path.parent, defaults)))
+        yield from companions_of(job) if layer is Layer.STAGING else ()
 
 
 def _folder_defaults(root: Path, folder: Path, known: dict[Path, dict[str, Any]]) -> dict[str, Any]:
@@ -157,9 +173,25 @@ def _read_suites(root: Path, nodes: Mapping[str, Node], mistakes: Mistakes) -> d
                 cause = f"there is no table named {path.stem}."
                 raise Rule.REFERENCES.broken(cause, remedy, f"{path.relative_to(root)}:1")
             suites[path.stem] = suites.get(path.stem, ()) + read_suite(root, path)
-            inputs = () if nodes[path.stem].layer is Layer.STAGING else nodes[path.stem].inputs
+            inputs = tuple(name for name in nodes[path.stem].inputs if not isinstance(nodes.get(name), Source))
             for check in (check for check in suites[path.stem] if check.other_table not in (None, *inputs)):
                 cause = f"{check.other_table} is not a silver or gold input of {path.stem}."
                 remedy = suggest(check.other_table or "", inputs, "Move the check to a table that reads it.")
                 raise Rule.REFERENCES.broken(cause, remedy, check.place)
     return suites
+
+
+def _read_metrics(root: Path, paths: list[Path], nodes: Mapping[str, Node], mistakes: Mistakes) -> dict[str, Metric]:
+    metrics: dict[str, Metric] = {}
+    reporting = [name for name, node in nodes.items() if node.layer is Layer.REPORTING]
+    for path in paths:
+        with mistakes.noted():
+            for metric in read_metrics(root, path):
+                if metric.name in metrics:
+                    cause = f"the metric {metric.name} is also defined at {metrics[metric.name].place}."
+                    raise Rule.NAMES.broken(cause, "Keep one, or rename one.", metric.place)
+                if metric.table not in reporting:
+                    remedy = suggest(metric.table, reporting, "Define it on a reporting table.")
+                    raise Rule.MAY_READ.broken(f"{metric.table} is not a reporting table.", remedy, metric.place)
+                metrics[metric.name] = metric
+    return metrics

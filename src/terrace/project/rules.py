@@ -5,15 +5,21 @@ from collections.abc import Collection, Iterator, Mapping
 from terrace.errors import ProjectError, suggest
 from terrace.project.config import CONFIG_FILE
 from terrace.project.graph import Node
-from terrace.project.jobs import Job, SnapshotRules, StagingRules
+from terrace.project.jobs import Companions, Job, ProductRules, SnapshotRules, StagingRules
 from terrace.project.layers import Layer
 from terrace.rulebook import Rule
 
 _REQUIRED = {Layer.REPORTING: (Rule.DESCRIPTION,), Layer.PUBLISHED: (Rule.OWNER, Rule.CONSUMER)}
-_OWN_KEYS = {Layer.STAGING: StagingRules.model_fields, Layer.SNAPSHOTS: SnapshotRules.model_fields}
+_OWN_KEYS = {
+    Layer.STAGING: StagingRules.model_fields | Companions.model_fields,
+    Layer.SNAPSHOTS: SnapshotRules.model_fields,
+    Layer.PUBLISHED: ProductRules.model_fields,
+}
 
 
 def mistakes_in(job: Job, nodes: Mapping[str, Node], settings: Collection[str]) -> Iterator[ProjectError]:
+    if job.companion:
+        return
     for name, line in job.code.parameters.items():
         if name not in settings:
             remedy = suggest(name, settings, f"Add it under `settings` in {CONFIG_FILE}.")
@@ -28,7 +34,10 @@ def mistakes_in(job: Job, nodes: Mapping[str, Node], settings: Collection[str]) 
     for layer, keys in _OWN_KEYS.items():
         for key in sorted(job.declared.model_fields_set & keys.keys()) if job.layer is not layer else ():
             remedy = f"Move it to a {layer} job, or do it in the query."
-            yield ProjectError(f"`{key}` applies to {layer} jobs only.", remedy, job.code.header.place(key))
+            yield ProjectError(f"`{key}` applies to {layer} jobs only.", remedy, job.place_of(key))
+    if job.basis and job.declared.anonymous:
+        cause = "a product cannot itself declare that a column is no longer personal."
+        yield Rule.PERSONAL.broken(cause, "Make the column in a reporting job.", job.place_of("anonymous"))
     if job.layer is Layer.SNAPSHOTS:
         yield from _in_snapshot(job, nodes)
 
@@ -55,9 +64,12 @@ def _in_inputs(job: Job, nodes: Mapping[str, Node], settings: Collection[str]) -
 def _in_snapshot(job: Job, nodes: Mapping[str, Node]) -> Iterator[ProjectError]:
     if job.declared.date:
         cause = "a snapshot's rows span dates, so it has no `date`."
-        yield Rule.SNAPSHOT.broken(cause, "Remove it. `changed_at` names a time.", job.code.header.place("date"))
+        yield Rule.SNAPSHOT.broken(cause, "Remove it. `changed_at` names a time.", job.place_of("date"))
     for staging in (nodes.get(name) for name in job.inputs):
-        if isinstance(staging, Job) and staging.declared.replaces not in (None, "all"):
+        if not isinstance(staging, Job):
+            continue
+        is_keyed_apart = staging.declared.duplicate_rule.by != staging.declared.grain
+        if staging.companion or is_keyed_apart or staging.declared.replaces not in (None, "all"):
             cause = f"{staging.name} replaces parts of itself, so a missing row has no one meaning."
             remedy = "Follow a table of full extracts (`replaces: all`) or of changes (`duplicates`)."
             yield Rule.SNAPSHOT.broken(cause, remedy, job.place)

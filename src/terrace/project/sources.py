@@ -1,19 +1,21 @@
 """Source declarations under `jobs/bronze/raw/`: which files arrive, and how they are read."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from terrace.conversions.style import TextStyle
 from terrace.errors import ProjectError
 from terrace.formats.options import ReadOptions
-from terrace.names import PLAIN_NAME, snake_case
+from terrace.names import PLAIN_NAME, snake_case, spelling_key
+from terrace.project.codebooks import ColumnNote, SourceBlock
 from terrace.project.config import Name
-from terrace.project.documents import Declared, read_document
+from terrace.project.documents import Declared, Words, read_document
 from terrace.project.layers import Layer
 from terrace.project.patterns import compile_pattern
 
@@ -45,6 +47,28 @@ class Retention(Declared):
     trim_derived: bool = False
 
 
+class Person(Declared):
+    """`column` holds a person's id or, with `via`, the value of that column in a raw table which has the id."""
+
+    kind: Name
+    column: str
+    via: Annotated[str, Field(pattern=r"^\w+\..+$")] | None = None
+    ignore_case: bool = False
+
+    @property
+    def space(self) -> str:
+        """What its values are ids of."""
+        return f"{self.via_table}.{self.via_column}" if self.via else self.kind
+
+    @property
+    def via_table(self) -> str:
+        return (self.via or "").partition(".")[0]
+
+    @property
+    def via_column(self) -> str:
+        return snake_case((self.via or "").partition(".")[2])
+
+
 class FileOptions(ReadOptions):
     control: Control | None = None
     expects: tuple[str, ...] = ()
@@ -70,6 +94,12 @@ class SourceTable(FileOptions, TextStyle):
     optional: tuple[str, ...] = ()
     freshness: Freshness | None = None
     retention: Retention | None = None
+    aliases: dict[str, Words] = {}
+    codebook: dict[str, ColumnNote] = {}
+    person: Person | None = None
+    personal: Words = ()
+    carries: Name | None = None
+    block: SourceBlock | None = None
 
     @field_validator("files", mode="before")
     @classmethod
@@ -107,6 +137,27 @@ class Source:
     def announced_columns(self) -> list[str]:
         """The raw view's names for the columns that the declaration says will, or may, come."""
         return [snake_case(name) for name in chain(self.declared.optional, *(f.expects for f in self.feeds))]
+
+    @property
+    def person_column(self) -> str | None:
+        return snake_case(self.declared.person.column) if self.declared.person else None
+
+    @property
+    def personal_columns(self) -> set[str]:
+        return {*map(snake_case, self.declared.personal), *filter(None, [self.person_column])}
+
+    @property
+    def block_id(self) -> str | None:
+        return (self.declared.block.id or self.lake_name) if self.declared.block else None
+
+    def staged_names(self, views: Iterable[str]) -> dict[str, str]:
+        """The name by which staging reads each column of the raw view: a declared one, if it is a spelling of that."""
+        aliases = self.declared.aliases
+        declared = [*self.announced_columns, *map(snake_case, aliases), *sorted(self.personal_columns)]
+        spellings = {name: name for name in declared}
+        spellings |= {snake_case(other): snake_case(name) for name, others in aliases.items() for other in others}
+        keyed = {spelling_key(spelling): name for spelling, name in spellings.items()}
+        return {view: spellings.get(view) or keyed.get(spelling_key(view), view) for view in views}
 
     @property
     def style(self) -> TextStyle:

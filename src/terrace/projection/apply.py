@@ -22,10 +22,13 @@ FAILURES_TYPE = "array<struct<column: string, source: string, value: string, rea
 
 @dataclass(frozen=True)
 class Projected:
+    """`copies` has the columns that are copies of a raw one, each with the type that it was converted to."""
+
     rows: DataFrame
     columns: tuple[str, ...]
     sources: Mapping[str, frozenset[str]]
     converts: bool
+    copies: Mapping[str, str]
 
 
 def project_rows(
@@ -48,6 +51,7 @@ def project_rows(
         columns=tuple(step.columns),
         sources={name: lineage.reads for name, lineage in step.columns.items()},
         converts=bool(step.checks),
+        copies={name: each.converted_to for name, each in step.columns.items() if each.is_copy and each.reads},
     )
 
 

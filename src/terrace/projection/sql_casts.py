@@ -168,7 +168,7 @@ class CastLifter:
             remedy = "Keep the elements as text, and convert them in a modelling job."
             raise ProjectError("a cast inside a lambda has no column to record its failure in.", remedy, place)
         try:
-            to = target(sql_type.strip(), pattern)
+            to = target(sql_type.strip(), *[] if pattern is None else [pattern])
         except ProjectError as error:
             raise ProjectError(error.cause, error.remedy, place) from None
         key = (guard(value), to, not name.startswith("try_"))

@@ -18,19 +18,26 @@ from terrace.conversions.style import TextStyle
 from terrace.errors import ProjectError, suggest
 from terrace.names import quoted
 from terrace.projection.analysis import refuse_implicit_casts, select
+from terrace.projection.recording import spelling
 from terrace.projection.rules import Limit, UnknownColumn, check_distinct_names, check_output_name
 from terrace.projection.terms import PLACEHOLDER, Conversion, Term
 
 _KEYWORDS = {"case", "when", "then", "else", "end", "and", "or", "not", "is", "in", "null", "true", "false", "like"}
+_COPY = re.compile(r"(\(|trim\()*(`[^`]+`|\w+)\)*( AS (`[^`]+`|\w+))*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
-    """Where a value was written, the raw columns that it reads, and the checks that it passed through."""
+    """Where a value was written, the raw columns that it reads, and the checks that it passed through.
+
+    A copy is one raw column, at most renamed, trimmed or converted.
+    """
 
     place: str
     reads: frozenset[str]
     checks: frozenset[Check] = frozenset()
+    is_copy: bool = True
+    converted_to: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,7 +78,7 @@ class Step:
                 text = as_text(f"{name}_input", conversion.to, sql_type)
                 chosen = converter(conversion.to, self.style, typed=not sql_type.startswith("string"))
                 values.append(f"{chosen.value(text)} AS {name}")
-                known[name] = lineage = _lineage(conversion.argument, known)
+                known[name] = lineage = replace(_lineage(conversion.argument, known), converted_to=conversion.to.kind)
                 if conversion.is_recorded:
                     checks.append(check := Check(f"_failed_{len(checks)}", chosen, lineage.reads))
                     hidden.append(f"{failed_text(text, name)} AS {check.column}")
@@ -150,4 +157,7 @@ def _levels(conversions: Mapping[str, Conversion]) -> list[dict[str, Conversion]
 def _lineage(term: Term, known: Mapping[str, Lineage]) -> Lineage:
     read = [known[name] for name in term.mentions if name in known]
     reads = frozenset(name for lineage in read for name in lineage.reads)
-    return Lineage(term.place, reads, frozenset(check for lineage in read for check in lineage.checks))
+    text = term.body if isinstance(term.body, str) else spelling(term.body)
+    is_copy = len(read) == 1 and read[0].is_copy and bool(_COPY.fullmatch(text))
+    checks = frozenset(check for lineage in read for check in lineage.checks)
+    return Lineage(term.place, reads, checks, is_copy, read[0].converted_to if is_copy else "")

@@ -3,17 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from pyspark.sql import functions as F
+
 from terrace.build.context import Context
 from terrace.build.frames import no_rows, type_names
 from terrace.build.lineage import breaking_changes
 from terrace.build.outline import Outline
+from terrace.build.policy import require_codebook, require_contract, require_policy
 from terrace.errors import Mistakes
 from terrace.gates.expectations import check_suite
 from terrace.gates.references import require_references
 from terrace.project.graph import Node, Project
 from terrace.project.jobs import Job
 from terrace.project.layers import Layer
+from terrace.project.metrics import Metric
 from terrace.rulebook import BrokenRule, Rule
+from terrace.spark.failures import explained
+from terrace.warehouse.store import table_store
 
 _NAME_ENDS = {"date": "_date", "timestamp": "_at", "timestamp_ntz": "_at"}
 _QUESTIONS = ("is_", "has_")
@@ -36,6 +42,8 @@ def check(context: Context, tables: Sequence[str]) -> Findings:
             found.mistakes.append(shape.mistake)
             continue
         _check_references(outline, node, found.mistakes)
+        with found.mistakes.noted():
+            _check_policy(outline, node)
         if isinstance(node, Job):
             found.advice += _on_code(outline, node)
             found.breaking += breaking_changes(outline, node, outline.stored(node), shape.fields)
@@ -52,13 +60,29 @@ def _check_references(outline: Outline, node: Node, mistakes: Mistakes) -> None:
             check_suite([each])
             if rows is not None:
                 require_references(each, rows, inputs)
-    for exposure in project.exposures.values() if shape.fields else ():
+    for reader in project.outside_readers if rows is not None else ():
         with mistakes.noted():
-            exposure.require_columns(node.name, shape.columns)
+            reader.require_columns(node.name, shape.columns)
+            if isinstance(reader, Metric) and reader.table == node.name and rows is not None:
+                with explained(project.root, reader.place):
+                    _ = rows.groupBy().agg(F.expr(reader.sql)).schema
+
+
+def _check_policy(outline: Outline, node: Node) -> None:
+    project, fields, marks = outline.context.project, outline.shape(node.name).fields, outline.marks(node.name)
+    if isinstance(node, Job) and fields:
+        require_policy(node, marks, {name: outline.marks(name) for name in node.inputs})
+        require_codebook(node, fields, marks)
+        built = table_store(project.production, node).load()
+        require_contract(project, node, built.contract if built else None, fields)
 
 
 def _on_use(project: Project, node: Node) -> Iterator[BrokenRule]:
-    if project.readers[node.name] or any(node.name in exposure.reads for exposure in project.exposures.values()):
+    if (
+        project.readers[node.name]
+        or (isinstance(node, Job) and node.declared.extracts)
+        or any(node.name in exposure.reads for exposure in project.exposures.values())
+    ):
         return
     if node.layer is Layer.RAW:
         yield Rule.UNSTAGED.broken(f"{node.name} has no staging job.", "Write one, or remove the source.", node.place)
@@ -77,7 +101,12 @@ def _on_code(outline: Outline, job: Job) -> Iterator[BrokenRule]:
         yield Rule.READS_EARLY.broken("the job reads rows while it builds its plan.", remedy, job.place)
     inherited = {pair for name in job.inputs for pair in type_names(outline.shape(name).fields).items()}
     for name, kind in type_names(shape.fields).items():
-        if ((name, kind) not in inherited or job.layer is Layer.STAGING) and (remedy := _better_name(name, kind)):
+        is_time_of_day = shape.copies.get(name) == "time"
+        if (
+            ((name, kind) not in inherited or job.reads_raw)
+            and not is_time_of_day
+            and (remedy := _better_name(name, kind))
+        ):
             yield Rule.SUFFIXES.broken(f"the column {name} is of type {kind}.", remedy, job.place)
 
 

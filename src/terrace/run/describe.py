@@ -21,8 +21,9 @@ def compiled(outline: Outline, table: str) -> str:
         return f"-- A view of {', '.join(feed.pattern for feed in node.feeds)}"
     if node.code.query is not None:
         query = with_values(node.code.query, parameters_of(context.project, node, context.request.as_of)).strip()
-        steps = ",\n".join(f"{name} as (select * from {_full_name(context, name)})" for name in node.inputs)
-        note = "-- terrace makes each cast strict, and applies the header.\n" * node.layer.is_projection
+        steps = ",\n".join(f"{name} as (select * from {_full_name(context, name)})" for name in node.code.tables)
+        note = "-- terrace makes each cast strict, and applies the header.\n" * (node.reads_raw or node.is_snapshot)
+        note += "-- terrace applies the basis's policy to its inputs and its result.\n" * bool(node.policy)
         return f"{note}with {steps}\nselect * from (\n{query}\n)"
     if shape.probe:
         return shape.probe.readable_plan()

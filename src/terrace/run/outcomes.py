@@ -8,8 +8,19 @@ from terrace.errors import EXIT_REFUSED
 from terrace.names import counted
 
 type Status = Literal[
-    "building", "built", "unchanged", "revalidated", "fresh", "waiting", "refused", "blocked", "failed"
+    "building",
+    "built",
+    "unchanged",
+    "revalidated",
+    "relabelled",
+    "fresh",
+    "waiting",
+    "refused",
+    "blocked",
+    "failed",
+    "withdrawn",
 ]
+STOPS = ("refused", "blocked", "failed", "withdrawn")
 
 
 class Outcome(BaseModel):
@@ -25,7 +36,7 @@ class Outcome(BaseModel):
 
     @property
     def exit_code(self) -> int:
-        return self.error_code or EXIT_REFUSED * (self.status in ("refused", "blocked"))
+        return self.error_code or EXIT_REFUSED * (self.status in STOPS)
 
     def line(self) -> str:
         facts = (

@@ -1,18 +1,23 @@
 """Spark SQL over the warehouse."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import sqlglot
 
+from terrace.dates import Dates
 from terrace.errors import ProjectError, suggest
 from terrace.project.graph import Project
-from terrace.spark.catalog import register, register_all, relations
+from terrace.project.jobs import Job
+from terrace.project.metrics import SEMANTIC_FOLDER
+from terrace.spark.catalog import register, register_all, relations, table_behind, withdrawal_of
 from terrace.spark.failures import explained
+from terrace.spark.metrics import metric_query
 from terrace.spark.server import running_server
 from terrace.spark.session import open_session
+from terrace.warehouse.layout import table_folder
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -39,6 +44,18 @@ def query(project: Project, sql: str) -> Iterator[DataFrame]:
         raise
 
 
+def question(project: Project, name: str, by: Sequence[str], dates: Dates | None) -> str:
+    """The SQL that answers a question about a metric."""
+    if name not in project.metrics:
+        remedy = suggest(name, project.metrics, f"`terrace metric` lists those in {SEMANTIC_FOLDER}.")
+        raise ProjectError(f"there is no metric named {name}.", remedy)
+    metric = project.metrics[name]
+    if (table := table_behind(project, metric)) is None:
+        cause = f"{metric.table} is not built with the columns that {name} reads."
+        raise ProjectError(cause, f"`terrace run +{metric.table}` builds it.", metric.place)
+    return metric_query(metric, table.sql_name, by, dates)
+
+
 def _refuse_writes(project: Project, sql: str) -> None:
     try:
         words = [token.token_type.name for token in sqlglot.tokenize(sql, "spark")]
@@ -54,6 +71,9 @@ def _refuse_writes(project: Project, sql: str) -> None:
 
 def _no_such_table(project: Project, name: str, built: set[str]) -> ProjectError:
     bare = name.rpartition(".")[2]
+    node = project.nodes.get(bare)
+    if isinstance(node, Job) and (reason := withdrawal_of(table_folder(project, node))):
+        return ProjectError(f"{name} is withdrawn: {reason}", "`terrace status` says what it waits for.")
     if same := [each for each in built if each.endswith(f".{bare}")]:
         remedy = f"Did you mean {same[0]}?"
     elif bare in project.nodes:

@@ -9,6 +9,9 @@ from terrace.warehouse.audit import Audit
 from terrace.warehouse.layout import audit_folder, retired_folder
 from terrace.warehouse.lock import writer_lock
 from terrace.warehouse.orphans import orphans
+from terrace.warehouse.state import TableState
+from terrace.warehouse.store import Store
+from terrace.warehouse.withdrawal import remove_extracts
 
 
 def retire(project: Project, table: str, who: str) -> list[str]:
@@ -25,6 +28,7 @@ def retire(project: Project, table: str, who: str) -> list[str]:
             target = retired_folder(project) / f"{name}-{audit.run_id}"
             with explained(project.root):
                 unregister(project, folder)
+            remove_extracts(Store(folder, TableState), project.extracts_path)
             target.parent.mkdir(exist_ok=True)
             folder.rename(target)
             audit.record("runs", folder.name, [{"status": "retired", "message": f"by {who}, to {target}"}])

@@ -9,14 +9,19 @@ from graphlib import TopologicalSorter
 from terrace.build.context import Context
 from terrace.errors import PlatformError
 from terrace.gates.pages import write_index
+from terrace.plan.opt_outs import with_opt_outs
 from terrace.plan.request import Request
-from terrace.project.graph import Project
+from terrace.project.graph import Node, Project
 from terrace.project.jobs import Job
+from terrace.run.enforce import enforce
 from terrace.run.outcomes import Outcome, Report
 from terrace.run.steps import run_job, run_source
+from terrace.site.pages import refresh_site
 from terrace.spark.catalog import register_all
 from terrace.spark.failures import explain, explained
-from terrace.warehouse.layout import docs_folder
+from terrace.warehouse.audit import Audit
+from terrace.warehouse.erased import erasure_notices
+from terrace.warehouse.layout import audit_folder, docs_folder
 from terrace.warehouse.lock import writer_lock
 from terrace.warehouse.orphans import orphan_notices
 
@@ -31,18 +36,33 @@ def run(project: Project, request: Request, progress: Progress | None = None) ->
 
 
 def run_locked(project: Project, request: Request, progress: Progress | None = None) -> Report:
-    for notice in orphan_notices(project):
+    for notice in (*orphan_notices(project), *erasure_notices(project)):
         logger.warning(notice)
-    with Context(project, request) as context:
-        outcomes = _run_tables(context, progress or (lambda _: None))
-        context.audit.flush()
+    asked, request = request.tables, with_opt_outs(project, request)
+
+    def is_news(outcome: Outcome) -> bool:
+        return outcome.table in asked or outcome.status not in ("fresh", "waiting")
+
+    def tell(outcome: Outcome) -> None:
+        if progress and is_news(outcome):
+            progress(outcome)
+
+    outcomes = _run_request(project, request, tell)
+    outcomes |= enforce(project, request, outcomes, lambda own: _run_request(project, own, tell), tell)
+    Audit(audit_folder(project), request.run_id).flush()
     if any(outcome.seconds for outcome in outcomes.values()):
         write_index(docs_folder(project))
-    report = Report(outcomes=tuple(outcomes[name] for name in request.tables))
+        refresh_site(project, request.as_of)
+    report = Report(outcomes=tuple(filter(is_news, map(outcomes.__getitem__, dict.fromkeys((*asked, *outcomes))))))
     if not any(outcome.error_code == PlatformError.exit_code for outcome in report.outcomes):
         with explained(project.root):
             register_all(project)
     return report
+
+
+def _run_request(project: Project, request: Request, progress: Progress) -> dict[str, Outcome]:
+    with Context(project, request) as context:
+        return _run_tables(context, progress)
 
 
 def _run_tables(context: Context, progress: Progress) -> dict[str, Outcome]:
@@ -91,10 +111,16 @@ def _run_table(context: Context, name: str, earlier: Mapping[str, Outcome], prog
         context.stop_if_cancelled()
         context.raise_if_unable_to_start()
         context.known.forget(name)
-        problem = explain(error, context.project.root, node.file, not (isinstance(node, Job) and node.declared.mask))
+        problem = explain(error, context.project.root, node.file, not _has_secrets(context.project, node))
         outcome = Outcome(table=name, status="failed", messages=(str(problem),), error_code=problem.exit_code)
     if worked or outcome.status == "revalidated":
         outcome.seconds = time.monotonic() - started
         facts = outcome.model_dump(include={"status", "dates", "rows", "seconds"})
         context.audit.record("runs", name, [facts | {"message": "\n".join(outcome.messages)}])
     return outcome
+
+
+def _has_secrets(project: Project, node: Node) -> bool:
+    behind = map(project.nodes.__getitem__, project.upstream([node.name]))
+    is_masked = isinstance(node, Job) and bool(node.declared.mask)
+    return is_masked or any(each.declared.person or each.declared.personal for each in behind)

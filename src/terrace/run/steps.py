@@ -8,17 +8,17 @@ from terrace.gates.pages import page_of
 from terrace.gates.verdicts import Verdict
 from terrace.names import counted
 from terrace.plan.arrivals import awaiting_gate, feed_of, find_arrivals, overdue
+from terrace.plan.extracts import has_outdated_extracts
 from terrace.plan.forecast import no_files
 from terrace.plan.intake import account
+from terrace.plan.known import Known
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.project.sources import Source
-from terrace.run.outcomes import Outcome, Status
+from terrace.run.outcomes import STOPS, Outcome, Status
 from terrace.warehouse.layout import docs_folder
 from terrace.warehouse.ledger import Delivery
 from terrace.warehouse.store import lake_store, table_store
 
-_STOPS = ("refused", "blocked", "failed")
 NOTES_SHOWN = 10
 
 
@@ -70,11 +70,11 @@ def run_job(context: Context, job: Job, earlier: Mapping[str, Outcome], announce
     if stopped := _stopped_inputs(context, job, earlier):
         return Outcome(table=job.name, status="blocked", rows=rows, messages=(f"held back by {', '.join(stopped)}",))
     if missing := planner.missing_inputs(job):
-        is_held = job.layer is Layer.STAGING and context.known.ledger(context.known.source_of(job)).blocking
-        status: Status = "blocked" if is_held else "waiting"
+        is_held = job.reads_raw and context.known.ledger(context.known.source_of(job)).blocking
+        status: Status = "blocked" if is_held or missing == [job.allow_list] else "waiting"
         return Outcome(table=job.name, status=status, messages=(f"waits for {', '.join(missing)}",))
     work, status, dates = planner.plan(job), "fresh", ""
-    refusal = None if context.request.force else planner.standing_refusal(job)
+    refusal = None if context.request.forces(job.name) else planner.standing_refusal(job)
     notes: tuple[str, ...] = ()
     state, verdicts = work.state, refusal.verdicts if refusal else work.state.verdicts
     if work.is_due and not refusal:
@@ -85,7 +85,9 @@ def run_job(context: Context, job: Job, earlier: Mapping[str, Outcome], announce
         built = build_table(context, job, work)
         state, verdicts, notes = built.state, built.verdicts, built.notes
         is_new = state.commit_id != work.state.commit_id
-        status = "built" if is_new else "unchanged" if work.computes else "revalidated"
+        status = "built" if is_new else "unchanged"
+        if not work.computes:
+            status = "revalidated" if work.has_new_checks else "relabelled"
         dates = str(built.dates) if job.declared.date and built.dates and built.dates != ALL_DATES else ""
     elif not refusal:
         context.project.require_exposed_columns(job.name, state.columns)
@@ -101,6 +103,10 @@ def run_job(context: Context, job: Job, earlier: Mapping[str, Outcome], announce
             context.audit.record("row_counts", job.name, [accounts.model_dump()])
             if accounts.raw != accounts.kept:
                 messages.append(str(accounts))
+    if status != "refused" and has_outdated_extracts(context.project, job, state):
+        from terrace.extracts.deliver import deliver
+
+        messages += [f"delivered {path}" for path in deliver(context.project, job, state)]
     return Outcome(
         table=job.name,
         status=status,
@@ -124,15 +130,31 @@ def _bronze_gate(context: Context, source: Source, deliveries: Sequence[Delivery
 
 def _stopped_inputs(context: Context, job: Job, earlier: Mapping[str, Outcome]) -> list[str]:
     """A held delivery stops only itself. Any other refusal stops all that is built from the table."""
-    if job.layer is Layer.STAGING:
+    project = context.project
+    if job.reads_raw:
         return [name for name in job.inputs if name in earlier and earlier[name].status == "failed"]
-    stopped = [name for name in job.inputs if name in earlier and earlier[name].status in _STOPS]
+    stopped = [name for name in job.inputs if name in earlier and earlier[name].status in STOPS]
     outside = [name for name in job.inputs if name not in earlier]
-    for name in sorted(context.project.upstream(outside) if outside else ()):
-        node = context.project.nodes[name]
+    for name in sorted(project.upstream(outside) if outside else ()):
+        node = project.nodes[name]
         if isinstance(node, Job) and context.planner.standing_refusal(node):
             stopped.append(name)
-    return stopped
+    if project.bears_opt_outs(job.name):
+        # An opt-out does not wait for an unrelated table: it is applied to that one's last good version.
+        return [name for name in stopped if project.bears_opt_outs(name)]
+    return list(dict.fromkeys((*stopped, *doubts_about(context.known, job.allow_list, earlier))))
+
+
+def doubts_about(known: Known, allowed: str | None, outcomes: Mapping[str, Outcome]) -> list[str]:
+    """The tables at which an opt-out may be stuck on its way to an allow-list."""
+
+    def is_stuck(name: str) -> bool:
+        node, status = known.project.nodes[name], outcomes[name].status
+        return status == "failed" or (
+            bool(known.ledger(node).blocking) if isinstance(node, Source) else status in STOPS
+        )
+
+    return sorted(filter(is_stuck, known.project.opt_out_tables.get(allowed or "", frozenset()) & outcomes.keys()))
 
 
 def _messages(verdicts: Sequence[Verdict]) -> list[str]:

@@ -9,7 +9,6 @@ from terrace.names import quoted, sql_text
 from terrace.plan.intake import current_deliveries
 from terrace.project.graph import Project
 from terrace.project.jobs import Job
-from terrace.project.layers import Layer
 from terrace.run.looking import looking_at
 from terrace.warehouse.ledger import ARRIVAL_ORDER, Delivery
 from terrace.warehouse.mask_key import mask_key
@@ -18,8 +17,10 @@ from terrace.warehouse.mask_key import mask_key
 def trace(project: Project, table: str, key: Sequence[str], as_of: date) -> tuple[list[str], list[list[str | None]]]:
     """Returns column names and rows, earliest arrival first."""
     job = project.node(table)
-    if not isinstance(job, Job) or job.layer is not Layer.STAGING:
-        sources = sorted(name for name in project.upstream([job.name]) if project.nodes[name].layer is Layer.STAGING)
+    if not isinstance(job, Job) or not job.reads_raw:
+        sources = sorted(
+            project.upstream([job.name]).intersection(each.name for each in project.jobs if each.reads_raw)
+        )
         remedy = f"Trace {' or '.join(sources or project.readers[job.name]) or 'a staging table'}."
         raise ProjectError(f"{job.name} is not a staging table, so its rows have no single origin.", remedy)
     grain = job.declared.grain

@@ -23,7 +23,6 @@ from terrace.names import quoted, sql_text
 from terrace.plan.request import Request, today
 from terrace.project.graph import Project
 from terrace.project.jobs import AS_OF, Job
-from terrace.project.layers import Layer
 from terrace.warehouse.delta_log import column_field
 from terrace.warehouse.ledger import ORIGIN
 
@@ -53,7 +52,7 @@ class Trials:
         _require_known(values, job.code.parameters, f"{job.name} takes no setting")
         as_of = date.fromisoformat(str(values.pop(AS_OF, today())))
         config = self._project.config.model_copy(update={"settings": self._project.config.settings | values})
-        project = replace(self._project, config=config)
+        project = replace(self._project, config=config, bases={})
         with Context(project, Request((), as_of=as_of), writes=False, session=self._spark) as context:
             result = self._result(context, job, given)
             shown = list(dict.fromkeys(name for row in expect for name in row)) or result.columns
@@ -72,14 +71,14 @@ class Trials:
             raise AssertionError("\n".join([f"{job.name} does not give the expected rows.", *problems]))
 
     def _result(self, context: Context, job: Job, given: Mapping[str, Rows]) -> DataFrame:
-        if job.layer is Layer.STAGING:
+        if job.reads_raw:
             return self._staged(context, job, given.get(job.inputs[0], ()))
         inputs = {name: self._frame(given.get(name, ()), schema_of(self._fields(name))) for name in job.inputs}
         if job.is_snapshot:
             (rows,) = inputs.values()
             projected, _ = followed(context, job, rows, rows.columns)
             return projected.rows.select(*map(quoted, projected.columns))
-        return compute_of(context, job)(inputs)
+        return compute_of(context, job, self._outline.key_of)(inputs)
 
     def _staged(self, context: Context, job: Job, rows: Rows) -> DataFrame:
         """The rows are one file, unless they name their own `_file` and `_delivery_date`."""

@@ -4,29 +4,26 @@ import filecmp
 import os
 import re
 import shutil
-import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import yaml
-from sqlglot.dialects.spark import Spark
 
 from terrace.conversions.style import TextStyle
 from terrace.errors import ProjectError
 from terrace.formats.options import ReadOptions
-from terrace.names import PLAIN_NAME, counted, quoted, snake_case, spelling_key
-from terrace.project.documents import Document, parse_yaml, read_document, read_text
+from terrace.names import PLAIN_NAME, counted, raw_view_names, snake_case, spelling_key
+from terrace.project.codebooks import IS_KEY
+from terrace.project.documents import Document
 from terrace.project.graph import Project
 from terrace.project.layers import Layer
 from terrace.project.patterns import compile_pattern
-from terrace.project.sources import SourceFile, SourceTable
+from terrace.project.sources import SourceTable
+from terrace.scaffold.codebook import Codebook, block_of, gaps_between, read_codebook
 from terrace.scaffold.source_grain import Grain, infer_grain
 from terrace.scaffold.source_paths import dated_tail, merged, names_in, pattern_of
 from terrace.scaffold.source_sample import first_blocks, layout_settings, take_sample
+from terrace.scaffold.source_text import Draft, declaration_file, job_text
 from terrace.scaffold.source_types import Column, infer_column, infer_style
 
 type Landed = dict[str, Path]
@@ -39,38 +36,37 @@ class Added:
     notes: list[str]
 
 
-@dataclass(frozen=True, slots=True)
-class _Draft:
-    declaration: dict[str, Any]
-    columns: list[Column]
-    grain: Grain
-    notes: list[str]
-
-
 def add_source(
     project: Project,
     files: Sequence[Path],
     source: str | None = None,
     table: str | None = None,
     settings: Mapping[str, object] | None = None,
+    codebook: Path | None = None,
 ) -> Added:
     """Writes nothing unless it can write everything."""
     landing = project.landing_path
-    paths = sorted({_existing(file) for file in files})
+    block = block_of(files, codebook)
+    paths = sorted({_existing(file) for file in ([block.data] if block else files)})
+    if block:
+        source, table = _name(source, [snake_case(block.id)], "--source"), table or "data"
     given = _given(settings or {})
     source = _name(source, names_in(pattern_of(_under(landing, paths[0]) or paths[0].name))[:1], "--source")
     landed = _landed(landing, paths, source)
     tables = _tables(landed, table, given)
     drafts = {name: _draft(own, given, landed.keys() - own.keys()) for name, own in tables.items()}
+    if block and table:
+        book = read_codebook(_existing(block.codebook))
+        drafts[table] = _with_codebook(drafts[table], block.id, book, landed, _read_options(given))
 
-    texts = dict([_declaration_file(project.root, source, drafts)])
+    texts = dict([declaration_file(project.root, source, drafts)])
     folder = project.root / Layer.STAGING.folder
     for name, draft in drafts.items():
         job = f"stg_{source}_{name}"
         for taken in (path for path in folder.rglob(f"{job}.*") if path.suffix in (".sql", ".py")):
             place = str(taken.relative_to(project.root))
             raise ProjectError(f"{job} exists already.", "Choose another name with --table.", place)
-        texts[folder / source / f"{job}.sql"] = _job_text(f"raw_{source}_{name}", draft)
+        texts[folder / source / f"{job}.sql"] = job_text(f"raw_{source}_{name}", draft)
 
     copies = {landing / name: path for name, path in landed.items() if not (landing / name).exists()}
     for path in (*copies, *texts):
@@ -151,7 +147,7 @@ def _read_options(declared: SourceTable) -> ReadOptions:
     return ReadOptions(**declared.model_dump(include=set(ReadOptions.model_fields)))
 
 
-def _draft(landed: Landed, given: SourceTable, other_files: set[str]) -> _Draft:
+def _draft(landed: Landed, given: SourceTable, other_files: set[str]) -> Draft:
     paths, options = list(landed.values()), _read_options(given)
     is_placed = options.records or options.columns or options.header_row
     layout = {} if is_placed else layout_settings(first_blocks(paths[0], options), paths[0].name)
@@ -177,7 +173,36 @@ def _draft(landed: Landed, given: SourceTable, other_files: set[str]) -> _Draft:
         f"The header does not fit {counted(sample.unparsed, 'row')} of the sample.": sample.unparsed,
         "The paths spell no date, so a file's date is the day it is first seen.": None in dates,
     }
-    return _Draft(declaration, columns, grain, [note for note, applies in notes.items() if applies])
+    return Draft(declaration, columns, grain, [note for note, applies in notes.items() if applies])
+
+
+def _with_codebook(draft: Draft, id: str, book: Codebook, landed: Landed, options: ReadOptions) -> Draft:
+    """A block that keeps to the standard must agree with its codebook. Any other has its gaps reported."""
+    ((name, path),) = landed.items()
+    options = options.model_copy(update={key: draft.declaration[key] for key in draft.declaration.keys() & {"columns"}})
+    header = first_blocks(path, options)[0].header
+    entries = {view: book.entry_for(spelling) for view, spelling in zip(raw_view_names(header), header, strict=True)}
+    gaps = gaps_between(book, path, header)
+    if gaps and book.is_standard:
+        cause = "\n  ".join([f"the codebook and {path.name} disagree.", *gaps])
+        raise ProjectError(f"{cause}\nNothing was written.", "Correct one of them.", str(book.path))
+    described = {view: entry for view, entry in entries.items() if entry}
+    columns = [
+        Column(c.name, described[c.name].cast) if c.name in described and described[c.name].cast else c
+        for c in draft.columns
+    ]
+    keys = [view for view, entry in described.items() if entry.facts.get(IS_KEY) == "true"]
+    scopes = sorted({entry.facts["scope"] for entry in described.values() if "scope" in entry.facts})
+    declaration = draft.declaration | {
+        # Another version of a block is another block, so the path is not widened to a pattern.
+        "files": re.sub(r"[{}*?\\]", "?", name),
+        "block": {"id": re.sub(r"^\W+|[^\w.-]+", "_", id), "kind": "etl"}
+        | ({"scope": ", ".join(scopes)} if scopes else {}),
+        "codebook": {view: entry.note for view, entry in described.items()},
+    }
+    grain = Grain(keys) if keys else draft.grain
+    notes = [*gaps, *filter(None, [grain.note])]
+    return replace(draft, declaration=declaration, columns=columns, grain=grain, notes=notes, replaces="file")
 
 
 def _date_of(name: str) -> object:
@@ -185,56 +210,3 @@ def _date_of(name: str) -> object:
         return compile_pattern(pattern_of(name)).date_of(name)
     except ValueError:
         raise ProjectError("the path spells a date that does not exist.", "Rename the file.", name) from None
-
-
-def _declaration_file(root: Path, source: str, drafts: Mapping[str, _Draft]) -> tuple[Path, str]:
-    """The file, and the text to add at its end. What a user wrote there stays as it is."""
-    tables = {name: draft.declaration for name, draft in drafts.items()}
-    addition = yaml.dump(tables, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
-    spellings = [root / Layer.RAW.folder / f"{source}{suffix}" for suffix in (".yml", ".yaml")]
-    path = next(filter(Path.exists, spellings), None)
-    if path is None:
-        return spellings[0], "tables:\n" + textwrap.indent(addition, "  ")
-    document, text = read_document(root, path), read_text(root, path)
-    for name in document.validate(SourceFile).tables.keys() & tables.keys():
-        remedy = "Choose another name with --table, or edit this declaration."
-        raise ProjectError(f"{source} has a table named {name} already.", remedy, document.place("tables", name))
-    expected = document.data | {"tables": document.data["tables"] | tables}
-    for indent in ("  ", "    "):
-        appended = ("" if text.endswith("\n") else "\n") + textwrap.indent(addition, indent)
-        with suppress(ProjectError):
-            if parse_yaml(document.file, text + appended).data == expected:
-                return path, appended
-    remedy = "Make `tables` its last key, or choose another name with --source."
-    raise ProjectError("a table cannot be added at the end of this file.", remedy, document.file)
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
-        return super().represent_sequence(tag, sequence, flow_style=True)
-
-
-def _job_text(raw_table: str, draft: _Draft) -> str:
-    grain = draft.grain
-    *firsts, last = grain.columns
-    keys = f"{', '.join(firsts)} and {last}" if firsts else last
-    header = {"description": f"One row per {keys}.", "grain": grain.columns}
-    if grain.is_resent:
-        header["duplicates"] = "latest_arrival"
-    lines = ["/*", yaml.dump(header, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100).rstrip()]
-    lines += [f"# {grain.note}"] if grain.note else []
-    lines += ["*/", "select"]
-    previous_note = ""
-    for column in draft.columns:
-        name = _sql_name(column.name)
-        expression = name if column.kind == "string" else f"cast({name} as {column.kind}) as {name}"
-        if column.note and (column.kind == "string" or column.note != previous_note):
-            lines.append(f"    -- {column.note}")
-            previous_note = column.note
-        lines.append(f"    {expression}{'' if column is draft.columns[-1] else ','}")
-    return "\n".join([*lines, f"from {raw_table}", ""])
-
-
-def _sql_name(name: str) -> str:
-    keywords = {word for phrase in Spark.tokenizer_class.KEYWORDS for word in phrase.split()}
-    return name if re.fullmatch(PLAIN_NAME, name) and name.upper() not in keywords else quoted(name)

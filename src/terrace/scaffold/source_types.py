@@ -54,6 +54,20 @@ def infer_column(name: str, column: pa.ChunkedArray, style: TextStyle) -> Column
     return _as_moment(name, values, style) or _as_number(name, values, style) or Column(name)
 
 
+def can_be(kind: str, column: pa.ChunkedArray) -> bool:
+    """False if a value is plainly not of a type that a codebook states. Staging's conversion has the last word."""
+    number = rf"{_number('.')}|{_number(',')}|[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?"
+    moment = rf"({_PLAIN_DATE}|{_COMPACT_DATE}|{'|'.join(_ORDERED.values())})({_CLOCK}({_ZONE})?)?"
+    spellings = {
+        "integer": r"[-+]?\d+([,. ]\d{3})*([.,]0+)?",
+        "boolean": "true|false|t|f|yes|no|y|n|on|off|1|0",
+        "date": moment,
+        "timestamp": moment,
+    }
+    values = _distinct(column)
+    return kind == "string" or not len(values) or _all(values, spellings.get(kind, number))
+
+
 def _as_moment(name: str, values: pa.Array, style: TextStyle) -> Column | None:
     date = f"({_PLAIN_DATE}|{_ORDERED[style.date_order]})" if style.date_order else _PLAIN_DATE
     if _all(values, date) or ("date" in name.split("_") and _all(values, _COMPACT_DATE)):

@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from terrace.fingerprint import fingerprint
-from terrace.names import quoted, sql_text
+from terrace.names import quoted, snake_case, sql_text
 from terrace.project.graph import Project
+from terrace.project.jobs import Job
 from terrace.project.load import load_project
+from terrace.project.metrics import SEMANTIC, Metric
 from terrace.project.sources import Source
+from terrace.spark.metrics import metric_view
 from terrace.spark.server import running_server
 from terrace.spark.session import open_session
 from terrace.warehouse import layout
 from terrace.warehouse.delta_log import DeltaLog
 from terrace.warehouse.durable import replace_file
 from terrace.warehouse.ledger import ORIGIN
-from terrace.warehouse.store import lake_store
+from terrace.warehouse.state import TableState
+from terrace.warehouse.store import Store, lake_store, table_store
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -30,6 +34,10 @@ class Relation:
     name: str
     statements: tuple[str, ...]
 
+    @property
+    def sql_name(self) -> str:
+        return f"{quoted(self.database)}.{quoted(self.name)}"
+
 
 def relations(project: Project) -> list[Relation]:
     """Another environment also sees production's tables."""
@@ -38,9 +46,27 @@ def relations(project: Project) -> list[Relation]:
     for node in project.nodes.values():
         if isinstance(node, Source):
             found += _lake_and_view(project, node)
-        elif DeltaLog(folder := layout.table_folder(project, node)).exists():
+        elif DeltaLog(folder := layout.table_folder(project, node)).exists() and not withdrawal_of(folder):
             found.append(_table(project.database_of(node), folder))
+    found += (view for metric in project.metrics.values() for view in _metric_view(project, metric))
     return found if project.is_production else found + relations(project.production)
+
+
+def withdrawal_of(folder: Path) -> str | None:
+    """Why a table is withdrawn, if it is. It then has no name, since a query of no rows would be a wrong answer."""
+    state = Store(folder, TableState).recorded()
+    return state.withdrawn if state else None
+
+
+def table_behind(project: Project, metric: Metric) -> Relation | None:
+    """The environment's own table, or else production's."""
+    job = project.nodes[metric.table]
+    assert isinstance(job, Job)
+    for store in (table_store(each, job) for each in (project, project.production)):
+        if state := store.recorded():
+            is_usable = not state.withdrawn and not metric.lacks(state.columns)
+            return _table(store.folder.parent.name, store.folder) if is_usable else None
+    return None
 
 
 def register(session: SparkSession, chosen: Iterable[Relation]) -> None:
@@ -86,10 +112,20 @@ def _lake_and_view(project: Project, source: Source) -> list[Relation]:
     if ledger is None:
         return []
     lake, database = _table(store.folder.parent.name, store.folder), project.database_of(source)
-    columns = [f"{sql} as {quoted(name)}" for name, sql in ledger.view_columns("name").items()] + list(ORIGIN)
-    view = (
-        f"create or replace view {quoted(database)}.{quoted(source.name)} as "
-        f"select {', '.join(columns)} from {quoted(lake.database)}.{quoted(lake.name)}"
-    )
-    statements = (*lake.statements, f"create database if not exists {quoted(database)}", view)
-    return [lake, Relation(database, source.name, statements)]
+    columns = ledger.view_columns("name") | {name: name for name in ORIGIN}
+    notes = {snake_case(name): note.description for name, note in source.declared.codebook.items()}
+    named = [quoted(name) + f" comment {sql_text(notes.get(name, ''))}" * (name in notes) for name in columns]
+    body = f"({', '.join(named)}) comment {sql_text(source.description)} as select {', '.join(columns.values())}"
+    return [lake, _view(database, source.name, lake, f"{body} from {lake.sql_name}")]
+
+
+def _metric_view(project: Project, metric: Metric) -> list[Relation]:
+    if (table := table_behind(project, metric)) is None:
+        return []
+    body = f"comment {sql_text(metric.description)} as {metric_view(metric, table.sql_name)}"
+    return [_view(project.database(SEMANTIC), metric.name, table, body)]
+
+
+def _view(database: str, name: str, table: Relation, body: str) -> Relation:
+    create = f"create or replace view {quoted(database)}.{quoted(name)} {body}"
+    return Relation(database, name, (*table.statements, f"create database if not exists {quoted(database)}", create))

@@ -40,7 +40,7 @@ def explain(error: Exception, root: Path, file: str = "", shows_values: bool = T
     if "PythonException" in kinds:
         cause = f"a Python function in the job raised {text.partition('JVM stacktrace')[0].strip().splitlines()[-1]}."
     if not shows_values and "AnalysisException" not in kinds:
-        cause = cause.partition("]")[0] + "] (the rest is withheld, as the job masks columns)." * ("]" in cause)
+        cause = cause.partition("]")[0] + "] (the rest is withheld, as it may be personal)." * ("]" in cause)
     is_misuse = bool(kinds & {"TypeError", "ValueError", "AttributeError", "NotImplementedError", "PythonException"})
     if is_misuse or _QUERY_STATES.search(text):
         line = re.search(r"; line (\d+) pos|\(line (\d+), pos", text)

@@ -13,7 +13,7 @@ from terrace.warehouse.durable import move_file, replace_file
 _COMMON = {"run_id": "string", "recorded_at": "timestamp", "table_name": "string"}
 AUDIT_TABLES = {
     "runs": _COMMON | {"status": "string", "dates": "string", "rows": "long", "seconds": "double", "message": "string"},
-    "row_counts": _COMMON | dict.fromkeys(("raw", "kept", "superseded", "rejected", "held"), "long"),
+    "row_counts": _COMMON | dict.fromkeys(("raw", "kept", "superseded", "rejected", "held", "erased"), "long"),
     "validations": _COMMON
     | dict.fromkeys(("expectation", "promise", "severity"), "string")
     | {"success": "boolean", "waived": "boolean", "unexpected_count": "long", "message": "string"},
@@ -24,6 +24,7 @@ AUDIT_TABLES = {
     | dict.fromkeys(("file", "file_hash", "event", "reason", "who"), "string")
     | {"delivery_date": "date", "load": "long", "rows": "long"},
     "waivers": _COMMON | dict.fromkeys(("expectation", "failure", "reason", "who"), "string"),
+    "erasures": _COMMON | dict.fromkeys(("kind", "reason", "who"), "string") | {"rows": "long"},
 }
 
 

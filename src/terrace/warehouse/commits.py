@@ -11,17 +11,21 @@ from terrace.warehouse.state import DataFile, TableState
 
 
 def table_commit(before: TableState, after: TableState, old: set[str], note: str, changes_data: bool = True) -> Commit:
-    is_redefined = before.version < 0 or (before.fields, before.description) != (
-        after.fields,
-        after.description,
-    )
+    is_redefined = before.version < 0 or table_metadata(before) != table_metadata(after)
     return Commit(
         added=[AddedFile(f.path, _statistics(f, after.date_column)) for f in after.files if f.path not in old],
         removed=old - {file.path for file in after.files},
-        metadata=Metadata(after.fields, after.description) if is_redefined else None,
+        metadata=table_metadata(after) if is_redefined else None,
         changes_data=changes_data,
         note=note,
     )
+
+
+def table_metadata(state: TableState) -> Metadata:
+    comments = {name: {"comment": mark.description} for name, mark in state.marks.columns.items() if mark.description}
+    fields = [field | {"metadata": comments.get(field["name"], {})} for field in state.fields]
+    description = f"Withdrawn: {state.withdrawn}" if state.withdrawn else state.description
+    return Metadata(fields, description, properties=state.properties)
 
 
 def lake_commit(before: Ledger, after: Ledger, description: str, note: str) -> Commit:

@@ -111,6 +111,19 @@ class DeltaLog:
         if version and version % CHECKPOINT_INTERVAL == 0:
             self.snapshot().create_checkpoint()
 
+    def forget_history(self) -> None:
+        """Deletes every file and log entry that the current version does not need."""
+        version, live = self.latest_version(), self.live_files()
+        if version > 0:
+            self.snapshot().create_checkpoint()
+        for path in self.folder.rglob("*.parquet"):
+            name = path.relative_to(self.folder).as_posix()
+            if not name.startswith("_") and name not in live:
+                path.unlink()
+        for path in sorted(self.entry(0).parent.glob("[0-9]*")):
+            if int(path.name.partition(".")[0]) < version:
+                path.unlink()
+
     def _metadata_actions(self, version: int, metadata: Metadata, now: int) -> list[dict[str, Any]]:
         schema = json.dumps({"type": "struct", "fields": metadata.fields})
         earlier = self.snapshot() if version else None

@@ -33,6 +33,14 @@ def docs_folder(project: Project) -> Path:
     return project.warehouse_path / "_data_docs" / project.environment
 
 
+def site_folder(project: Project) -> Path:
+    return docs_folder(project) / "site"
+
+
+def erasures_file(project: Project) -> Path:
+    return project.warehouse_path / "_erasures.json"
+
+
 def retired_folder(project: Project) -> Path:
     return project.warehouse_path / "_retired"
 

@@ -35,6 +35,8 @@ class LakeColumn(Record):
 
 
 class Delivery(Record):
+    """`rows` are those still in the lake. Until it is accepted, `erased_totals` has what erased rows add to its own."""
+
     id: int
     path: str
     hash: str
@@ -54,6 +56,8 @@ class Delivery(Record):
     checks: int = 0
     verdicts: tuple[Verdict, ...] = ()
     withdrawn: str | None = None
+    erased: int = 0
+    erased_totals: tuple[tuple[str | None, ...], ...] = ()
 
     @property
     def order(self) -> tuple[dt.date, int, int, str]:
@@ -73,6 +77,7 @@ class Ledger(Stored):
     columns: tuple[LakeColumn, ...] = ()
     layouts: dict[str, tuple[str, ...]] = {}
     deliveries: tuple[Delivery, ...] = ()
+    last_erasure: str = ""
 
     @property
     def latest(self) -> dict[str, Delivery]:
@@ -82,6 +87,10 @@ class Ledger(Stored):
     @property
     def expired(self) -> set[int]:
         return {delivery.id for delivery in self.deliveries if delivery.status == "expired"}
+
+    @property
+    def erased(self) -> int:
+        return sum(delivery.erased for delivery in self.deliveries if delivery.status != "expired")
 
     @property
     def blocking(self) -> list[Delivery]:

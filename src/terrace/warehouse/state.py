@@ -87,10 +87,11 @@ class Accounts(Record):
     superseded: int = 0
     rejected: int = 0
     held: int = 0
+    erased: int = 0
 
     def __str__(self) -> str:
         fates = f"{self.kept:,} kept + {self.superseded:,} superseded + {self.rejected:,} rejected"
-        return f"{self.raw:,} raw = {fates} + {self.held:,} held"
+        return f"{self.raw:,} raw = {fates} + {self.held:,} held" + f" + {self.erased:,} erased" * bool(self.erased)
 
 
 class Staged(Record):
@@ -117,8 +118,53 @@ class Extract(Record):
     rows: int = 0
 
 
+class Mark(Record):
+    """What is known of a column. It `identifies` a kind of person by their id or, as a link, through another table."""
+
+    description: str = ""
+    facts: dict[str, str] = {}
+    is_personal: bool = False
+    identifies: str | None = None
+    is_link: bool = False
+
+
+class Marks(Record):
+    """Of the data that the table `carries`, each row holds only that of the one person in its `key` or `link`."""
+
+    columns: dict[str, Mark] = {}
+    carries: tuple[str, ...] = ()
+    key: str | None = None
+    link: str | None = None
+
+    def of(self, column: str) -> Mark:
+        return self.columns.get(column) or Mark()
+
+    @property
+    def personal(self) -> list[str]:
+        return [name for name, mark in self.columns.items() if mark.is_personal]
+
+
+class Screen(Record):
+    """The version of an allow-list that a product was built against. `files` are under the warehouse."""
+
+    allowed: str
+    content: str
+    files: tuple[str, ...]
+    is_purged: bool = True
+
+
+class Contract(Record):
+    version: int
+    grain: tuple[str, ...]
+    fields: tuple[dict[str, Any], ...]
+
+
 class TableState(Stored):
-    """`compared` is a digest of the inputs that the suite last checked the table against."""
+    """`compared` is a digest of the inputs that the suite last checked the table against.
+
+    `labels` is a digest of what its marks and properties follow from. `delivered` has the latest delivery of each
+    source that had reached it. A table that is `withdrawn`, for that reason, has no rows.
+    """
 
     grain: tuple[str, ...] = ()
     fields: tuple[dict[str, Any], ...] = ()
@@ -133,6 +179,13 @@ class TableState(Stored):
     compared: str = ""
     staged: Staged = Staged()
     extracts: dict[datetime, Extract] = {}
+    labels: str = ""
+    marks: Marks = Marks()
+    properties: dict[str, str] = {}
+    delivered: dict[str, date] = {}
+    screen: Screen | None = None
+    contract: Contract | None = None
+    withdrawn: str | None = None
 
     @property
     def side_files(self) -> tuple[DataFile, ...]:
@@ -165,6 +218,13 @@ class Refusal(Record):
 
     situation: str
     verdicts: tuple[Verdict, ...]
+
+
+class Extracted(Record):
+    """A table's extracts, as paths under the extracts folder, and a digest of what they were made from."""
+
+    made_from: str = ""
+    paths: tuple[str, ...] = ()
 
 
 class Waiver(Record):

@@ -20,7 +20,7 @@ from terrace.warehouse import layout
 from terrace.warehouse.delta_log import Commit, DeltaLog
 from terrace.warehouse.durable import move_file, replace_file
 from terrace.warehouse.ledger import Ledger
-from terrace.warehouse.state import Refusal, Stored, TableState, Waiver
+from terrace.warehouse.state import Extracted, Record, Refusal, Stored, TableState, Waiver
 
 PRIVATE = "_terrace"
 _WAIVERS = TypeAdapter(tuple[Waiver, ...])
@@ -37,7 +37,7 @@ class Store[State: Stored]:
 
     def load(self) -> State | None:
         """The state of the table's current version, or None if there is none or the table no longer matches it."""
-        state = self._recorded()
+        state = self.recorded()
         if state is None:
             return None
         if self.log.holds(state.version, state.commit_id) and not self.log.entry(state.version + 1).exists():
@@ -95,16 +95,24 @@ class Store[State: Stored]:
     def add_waivers(self, *waivers: Waiver) -> None:
         replace_file(self._file("waivers"), _WAIVERS.dump_json((*self.waivers, *waivers)).decode())
 
+    @property
+    def extracted(self) -> Extracted:
+        return self._read("extracted", Extracted) or Extracted()
+
+    def set_extracted(self, extracted: Extracted) -> None:
+        replace_file(self._file("extracted"), extracted.model_dump_json())
+
     def _file(self, name: str) -> Path:
         return self.folder / PRIVATE / f"{name}.json"
 
-    def _read[Model: Stored | Refusal](self, name: str, model: type[Model]) -> Model | None:
+    def _read[Model: Record](self, name: str, model: type[Model]) -> Model | None:
         try:
             return TypeAdapter(model).validate_json(self._file(name).read_bytes())
         except FileNotFoundError, ValidationError:
             return None
 
-    def _recorded(self) -> State | None:
+    def recorded(self) -> State | None:
+        """What terrace last wrote, whatever has happened to the table since."""
         pending = self._read("next", self.model)
         if pending and self.log.holds(pending.version, pending.commit_id):
             return pending

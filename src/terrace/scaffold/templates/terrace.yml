@@ -5,6 +5,7 @@ environments: [prod, dev]
 locations:
   landing: landing
   warehouse: warehouse
+  extracts: extracts
 
 # One entry for each domain that differs from the default.
 schedules:

@@ -1,0 +1,1 @@
+"""Finds one person in the warehouse's files, and takes them out. No JVM is needed here."""
