@@ -6,9 +6,8 @@ boundaries:
     city_id: {type: string, description: The study's id for the city.}
     city_name: {type: string, description: The city's name.}
     geometry_wkt: {type: "string?", description: "The area's outline, as well-known text."}
-    <<: &origin
-      iso2: {type: string, description: The country's two-letter code.}
-      block_id: {type: string, description: The block that the row comes from.}
+    iso2: &country {type: string, description: The country's two-letter code.}
+    block_id: &block {type: string, description: The block that the row comes from.}
 death_records:
   columns:
     death_id: {type: string, description: "The country, the file's year and the line."}
@@ -19,7 +18,8 @@ death_records:
     age_group: &age_group {type: string, description: "0-14, 15-39, 40-64, 65+ or unknown."}
     sex: &sex {type: string, description: "male, female or unknown."}
     cause_icd10: {type: "string?", description: "The underlying cause, in upper case with no dot."}
-    <<: *origin
+    iso2: *country
+    block_id: *block
 hospitalisation_records:
   columns:
     stay_id: {type: string, description: "The state, the year and the record's key."}
@@ -32,7 +32,8 @@ hospitalisation_records:
     diagnosis_icd10: {type: "string?", description: "The principal diagnosis, in upper case with no dot."}
     stay_days: integer?
     has_died: boolean?
-    <<: *origin
+    iso2: *country
+    block_id: *block
 area_level_data:
   columns:
     area_id: *area
@@ -40,4 +41,5 @@ area_level_data:
     var_name: {type: string, description: What is measured.}
     strata_id: {type: string, description: "The part of the population, such as an age group."}
     value: double?
-    <<: *origin
+    iso2: *country
+    block_id: *block

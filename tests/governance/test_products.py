@@ -26,6 +26,8 @@ def product(box, query, header="", file="jobs/gold/published/research/extra.sql"
         "select visit_id as k, (select min(contact) from fct_visits) as x from fct_visits",
         "select visit_id as k, lag(contact) over (order by visit_id) as x from fct_visits",
         "select town as k, contact as x from fct_visits group by rollup (town, contact)",
+        "with recursive r(k, n) as (select contact, 1 from fct_visits union all select k, n + 1 from r where n < 2) "
+        "select visit_id as k, x from fct_visits cross join (select max(k) as x from r)",
         "select visit_id as k, concat(':)', ', count(', contact) as x from fct_visits",
         "select visit_id as k, concat('count(', contact, ')') as x from fct_visits",
     ],

@@ -117,7 +117,8 @@ def test_search_select_change_lens_and_follow_a_failed_check_to_data_docs(sandbo
     assert drawn["fct_visits"]["label"] == "fct_visits\nrefused"
     assert drawn["fct_visits"]["colour"] != drawn["recall"]["colour"] == drawn["study"]["colour"]
 
-    browser.find("#tree a[title=fct_visits]").click()
+    browser.find("#tree a[title=recall]").click()
+    browser.shows("#panel", "It is held back by fct_visits.")
     browser.driver.get(f"{address}#/table/stg_clinic_visits")
     browser.shows("#page", "11 raw rows = 6 kept + 2 superseded + 3 rejected + 0 held")
     browser.driver.get(f"{address}#/table/raw_clinic_visits")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 _COLUMN = re.compile(r"#(\d+)")
 _INPUT = re.compile(r"(_input\d+)#(\d+)")
 _NAMED = re.compile(r"(?:^|, ?)([^#]*#\d+L?)")
-_ALIASED = re.compile(r"(.*?) AS ([^#]*#\d+L?)(?=, |\]|$)(?:, )?")
+_ALIAS = re.compile(r" AS ([^#]*#\d+L?)(?=, |\]|$)")
 _EQUALITY = re.compile(" (=|<=>) ")
 _FILTERING = re.compile(" (LeftSemi|LeftAnti|Existence)")
 _OPERATOR = re.compile(r"^([ :+|-]*)(\w+)(.*)", re.MULTILINE)
@@ -103,6 +103,10 @@ def _tree(plan: str) -> _Operator:
                 raise _Unreadable
             is_child = operator.indent == above[-1].indent + _INDENT
             (above[-1].children if is_child else above[-1].subqueries).append(operator)
+        if kind == "UnionLoop":
+            # A recursive query does not list its columns, so they are whichever the operators above it name.
+            nearest = max((i for i, each in enumerate(above) if each.kind in ("Project", "Aggregate")), default=0)
+            operator.text = " ".join(_ALIAS.sub("", each.text) for each in above[nearest:])
         above.append(operator)
     return above[0]
 
@@ -110,6 +114,10 @@ def _tree(plan: str) -> _Operator:
 def _columns(operator: _Operator, flows: dict[str, Flow]) -> list[str]:
     """The operator's columns as the plan spells them. Adds the flow of each new one, by its id."""
     kind, text = operator.kind, operator.text.strip()
+    if kind == "UnionLoop":
+        read = frozenset(name for each in _below(operator) for name, _ in _INPUT.findall(each.text))
+        named = [column for column in dict.fromkeys(re.findall(r"\w+#\d+L?", text)) if _id(column) not in flows]
+        return _added(named, Flow(read, read), flows)
     children = [_columns(child, flows) for child in operator.children]
     given = [column for columns in children for column in columns]
     nested = _either(flows[_id(column)] for each in operator.subqueries for column in _columns(each, flows))
@@ -128,7 +136,7 @@ def _columns(operator: _Operator, flows: dict[str, Flow]) -> list[str]:
             listed = re.sub(r"^\[(?:(?! AS )[^\[\]])*\], (?=\[)", "", text) if kind == "Aggregate" else text
             return _selected(listed[1:-1], given, flows)
         case "Window":
-            return given + _selected(text[1 : max(found.end() for found in _ALIASED.finditer(text))], [], flows)
+            return given + _selected(text[1 : max(found.end() for found in _ALIAS.finditer(text))], [], flows)
         case "Join":
             exists = re.findall(r"^ExistenceJoin\((\w+#\d+)\)", text)
             return children[0] + _added(exists, Flow(), flows) if _FILTERING.match(operator.text) else given
@@ -146,15 +154,21 @@ def _columns(operator: _Operator, flows: dict[str, Flow]) -> list[str]:
     raise _Unreadable
 
 
+def _below(operator: _Operator) -> Iterator[_Operator]:
+    for child in (*operator.children, *operator.subqueries):
+        yield from (child, *_below(child)) if child.kind != "Relation" else ()
+
+
 def _selected(listed: str, given: list[str], flows: dict[str, Flow]) -> list[str]:
-    columns, start = [], 0
+    columns, start, old = [], 0, set(map(_id, given))
     while start < len(listed):
         column = next((c for c in given if f"{listed[start : start + len(c) + 2]}, ".startswith(f"{c}, ")), None)
         if column:
             start += len(column) + 2
-        elif found := _ALIASED.match(listed, start):
-            column, start = found[2], found.end()
-            flows[_id(column)] = flows[_id(found[1])] if found[1] in given else _computed(found[1], flows)
+        # A name that Spark made up from an expression can itself hold " AS ".
+        elif found := next((each for each in _ALIAS.finditer(listed, start) if _id(each[1]) not in old), None):
+            expression, column, start = listed[start : found.start()], found[1], found.end() + 2
+            flows[_id(column)] = flows[_id(expression)] if expression in given else _computed(expression, flows)
         else:
             raise _Unreadable
         columns.append(column)

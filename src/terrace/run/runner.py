@@ -50,7 +50,7 @@ def run_locked(project: Project, request: Request, progress: Progress | None = N
     outcomes = _run_request(project, request, tell)
     outcomes |= enforce(project, request, outcomes, lambda own: _run_request(project, own, tell), tell)
     Audit(audit_folder(project), request.run_id).flush()
-    if any(outcome.seconds for outcome in outcomes.values()):
+    if any(outcome.seconds or outcome.status == "withdrawn" for outcome in outcomes.values()):
         write_index(docs_folder(project))
         refresh_site(project, request.as_of)
     report = Report(outcomes=tuple(filter(is_news, map(outcomes.__getitem__, dict.fromkeys((*asked, *outcomes))))))

@@ -40,6 +40,11 @@ def project_facts(project: Project, as_of: date) -> Facts:
     known, traced = Known(project), load_traced(project)
     forecasts = {each.table: each for each in forecast(project, Request(tuple(project.nodes), as_of=as_of))}
     tables = [_table(known, node, forecasts[name], traced, as_of) for name, node in project.nodes.items()]
+    refused = [job.name for job in project.jobs if forecasts[job.name].status == "refused"]
+    behind = {name: project.downstream([name]) for name in refused}
+    for table in (table for table in tables if table["name"] not in refused):
+        if causes := [name for name in refused if table["name"] in behind[name]]:
+            table |= {"freshness": "blocked", "why": [f"It is held back by {', '.join(causes)}."]}
     exposures = [
         {
             "name": each.name,

@@ -70,7 +70,7 @@ const LENSES = {
     note: (node) => node.gate,
   },
   freshness: {
-    colours: new Map(Object.entries({ fresh: GOOD, follows: COOL, stale: WARM, late: "#f7bd8b", refused: BAD, waiting: NEUTRAL })),
+    colours: new Map(Object.entries({ fresh: GOOD, follows: COOL, stale: WARM, late: "#f7bd8b", refused: BAD, blocked: "#e6c9d8", waiting: NEUTRAL })),
     of: (node) => node.freshness,
     note: (node) => node.freshness,
   },

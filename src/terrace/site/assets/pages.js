@@ -12,7 +12,8 @@ const number = (count) => count.toLocaleString("en");
 const badge = (text, kind = text) => element("span", { className: `badge ${kind}` }, text);
 const section = (title, ...children) => element("section", {}, element("h2", {}, title), children);
 const nodeLink = (id, view = "map") => element("a", { href: address(view, id) }, nodes.get(id).name);
-const columnLink = (key) => element("a", { href: address("map", ...splitColumn(key)) }, key);
+const columnLink = (key, [table, name] = splitColumn(key)) =>
+  element("a", { href: address("map", table, name) }, element("span", { className: "quiet" }, `${table}.`), element("wbr"), name);
 const docsOf = (node) => `${FACTS.docsUrl}/tables/${encodeURIComponent(node.name)}/index.html`;
 
 function list(items, most = 40) {
@@ -23,10 +24,14 @@ function list(items, most = 40) {
     : element("p", { className: "quiet" }, "Nothing.");
 }
 
+// A column with nothing in it is left out.
 function table(headings, rows) {
+  const cells = rows.map((row) => row.map((cell) => element("td", {}, cell)));
+  const isFilled = headings.map((_, index) => cells.some((row) => row[index].textContent));
+  const line = (row) => element("tr", {}, row.filter((_, index) => isFilled[index]));
   return element("table", {},
-    element("thead", {}, element("tr", {}, headings.map((heading) => element("th", {}, heading)))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, row.map((cell) => element("td", {}, cell))))));
+    element("thead", {}, line(headings.map((heading) => element("th", {}, heading)))),
+    element("tbody", {}, cells.map(line)));
 }
 
 function layerBadge(node) {
@@ -52,7 +57,7 @@ function overviewPanel() {
   const refused = those((each) => each.gate === "refused" || each.withdrawn);
   return [
     element("h1", {}, `${number(FACTS.tables.length)} tables`),
-    element("p", {}, "Data flows from left to right. Choose a table to see what it is made from and what it reaches."),
+    element("p", {}, "Choose a table to see what it is made from and what it reaches."),
     !refused.length && element("p", {}, badge("No gate is red", "passed")),
     group("Refused or withdrawn", refused),
     group("Late", those((each) => each.late)),
@@ -125,12 +130,13 @@ function tablePage(node) {
 const spaced = (links) => links.flatMap((link, index) => (index ? [", ", link] : [link]));
 
 function columnsOf(node) {
+  const named = (key) => (node.inputs.length > 1 ? key : splitColumn(key)[1]);
   return table(["Column", "Type", "Meaning", "Made from"], node.columns.map((column) => [
     [element("a", { href: address("map", node.id, column.name) }, column.name), " ",
       node.grain?.includes(column.name) && badge("key"), " ", column.isPersonal && badge("personal")],
     column.type,
     [column.description, Object.entries(column.facts).map(([name, value]) => element("div", { className: "quiet" }, `${name}: ${value}`))],
-    element("span", { className: "quiet" }, column.sources.slice(0, 4).join(", "), column.sources.length > 4 && ", …"),
+    element("span", { className: "quiet" }, column.sources.slice(0, 4).map(named).join(", "), column.sources.length > 4 && ", …"),
   ]));
 }
 
