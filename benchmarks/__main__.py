@@ -1,6 +1,5 @@
 """Measures terrace against its peers, merges the runs into the results, and prints the ratios."""
 
-from benchmarks.works.waiting_list import measure_waiting_list
 import argparse
 import os
 import sys
@@ -20,6 +19,7 @@ from benchmarks.works.loading import measure_loading
 from benchmarks.works.planning import measure_planning
 from benchmarks.works.request import Request
 from benchmarks.works.rtt import measure_rtt
+from benchmarks.works.waiting_list import measure_waiting_list
 
 PIPELINES = {pipeline.name: pipeline for pipeline in (SHOP, TRANSIT)}
 WORKS = {

@@ -75,9 +75,9 @@ def _ratios(works: Mapping[str, Mapping[str, Series]]) -> Iterator[tuple[str, st
                     yield work, *_at_most(seconds / times[best], f"the time of {best}", goal.slower)
         if work == "airflow" and "airflow" in times:
             yield work, *_at_most(times["airflow"] / seconds, "the time of a cold command", 1.5)
-        elif work == "tenfold-new-day" and (before := own.get("new-day")):
+        elif work == "tenfold-new-day" and (before := own.get("onefold-new-day")):
             yield work, *_at_most(seconds / before, "the time on a tenth of the history", 1.3)
-        elif work == "tenfold-full" and (before := own.get("full")):
+        elif work == "tenfold-full" and (before := own.get("onefold-full")):
             yield work, f"{seconds / before / 10:.2f}x the time per row", "about 1x", ""
         elif work == "dag-parse":
             yield work, f"{seconds:.2f} s", f"under {DAG_PARSE_SECONDS} s", _met(seconds < DAG_PARSE_SECONDS)

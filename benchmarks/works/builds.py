@@ -43,13 +43,17 @@ def measure_large(request: Request, results: Results) -> None:
 
 
 def measure_tenfold(request: Request, results: Results) -> None:
-    """Ten times the days at the same rows a day, so a new day is the same size as before."""
-    dataset = Dataset(request.pipeline, 10 * request.rows, 10 * HISTORY_DAYS)
-    scenario = Scenario(dataset, [Terrace], results, _case(request, request.rows))
-    scenario.take_turns("tenfold-full", lambda each: each.full_build(scenario.today), is_compared=False)
-    for _ in range(request.runs):
+    """Ten times the days at the same rows a day. Its baseline is taken just before it, as a machine's speed drifts."""
+    for name, times in (("onefold", 1), ("tenfold", 10)):
+        dataset = Dataset(request.pipeline, times * request.rows, times * HISTORY_DAYS)
+        _alone(Scenario(dataset, [Terrace], results, _case(request, request.rows)), name, request.runs)
+
+
+def _alone(scenario: Scenario, name: str, new_days: int) -> None:
+    scenario.take_turns(f"{name}-full", lambda each: each.full_build(scenario.today), is_compared=False)
+    for _ in range(new_days):
         scenario.deliver()
-        scenario.take_turns("tenfold-new-day", lambda each: each.daily_run(scenario.today), is_compared=False)
+        scenario.take_turns(f"{name}-new-day", lambda each: each.daily_run(scenario.today), is_compared=False)
 
 
 def _case(request: Request, rows: int) -> str:

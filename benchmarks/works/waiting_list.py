@@ -1,18 +1,19 @@
 """How many people are waiting at each provider: by terrace, and by plain Python that shares no code with it."""
 
+import csv
 import json
 import tempfile
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from datetime import date, timedelta
+from pathlib import Path
 from random import Random
+
 from benchmarks.contenders.terrace_project import terrace
 from benchmarks.measure import CannotRun, measure
 from benchmarks.results import Results
 from benchmarks.works.request import Request
 from samples.health import write_providers, write_waiting_lists
-import csv
-from collections import defaultdict
-from collections.abc import Collection, Iterator
-from datetime import date, timedelta
-from pathlib import Path
 
 QUESTION = """\
 select provider_code, people_waiting

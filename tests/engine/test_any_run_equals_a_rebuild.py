@@ -89,7 +89,13 @@ class ObedientBuilder:
             facts = {"seen": work.seen, "stale": work.left, "links": LINKS[job.name]}
         days = {day: (1, sum(hash(tuple(r)) for r in rows if r[0] == day), 0) for day, *_ in rows}
         file, store = DataFile(path=uuid4().hex, rows=len(rows), days=days), table_store(project, job)
-        facts |= {"files": (file,), "logic": work.logic, "suite": work.suite, "date_column": "day"}
+        facts |= {
+            "files": (file,),
+            "logic": work.logic,
+            "suite": work.suite,
+            "labels": work.labels,
+            "date_column": "day",
+        }
         state = work.state.model_copy(update=facts | {"fields": (column_field("day", "date"),)})
         with store.drafts() as folder:
             folder.mkdir(parents=True)

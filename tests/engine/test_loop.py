@@ -183,6 +183,8 @@ def test_retyping_or_dropping_a_column_names_its_consumers(built):
     built.edit(STAGING, "as int)", "as decimal(9, 2))")
     reaches = "it reaches published_reporting__open.bulletin (The board); the exposure wall_chart (Shops)."
     breaking = f"breaking change: stg_shop_sales.amount changes from int to decimal(9,2), and {reaches}"
+    assert breaking in built.call("check", expect=2)
+    built.edit(BULLETIN, "grain:", "version: 2, grain:")
     assert breaking in built.call("check")
     built.edit(STAGING, "as amount", "as gross")
     assert f"stg_shop_sales.amount is dropped, and {reaches}" in built.call("check", expect=2)

@@ -153,7 +153,8 @@ def test_what_makes_a_table_stale_and_what_does_not(sandbox):
     box.edit(DAILY, '"""One row per day."""', '"""Reworded."""\n    # A comment.\n')
     box.edit("jobs/_rules.py", "FACTOR = 1", "FACTOR = (1)  # A comment.")
     box.edit("conf/terrace.yml", "unused: 1", "unused: 2")
-    assert stale() == {}
+    assert stale() == {"fct_daily": ("its labels changed",)}
+    assert box.run()["fct_daily"].status == "relabelled"
     assert stale(as_of=day("02-01")) == {"fct_monthly": ("as_of changed",)}
     box.edit("jobs/_rules.py", "(1)", "(2)")
     box.edit("conf/terrace.yml", "scale: 1", "scale: 3")

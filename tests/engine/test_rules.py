@@ -30,6 +30,7 @@ def plain(name, inputs=STG, **options):
 
 
 BROKEN = [
+    (Rule.CODEBOOK, job("fct_x", STG, "select id from t", "t.select('id')", extracts=["block"])),
     (Rule.MAY_READ, plain("fct_x", RAW)),
     (Rule.MAY_READ, plain("bulletin", owner="Sales", consumer="The board")),
     (Rule.MAY_READ, plain("stg_x")),
@@ -70,11 +71,12 @@ ADVISED = [
     (Rule.REPEATABLE, job("fct_x", STG, "select id, rand() as r from t", "t.select('id', F.rand().alias('r'))")),
     (Rule.REPEATABLE, job("fct_x", STG, "select id from t where sold_date < current_date", "t.where('now() > now()')")),
 ]
+TESTED_ELSEWHERE = {Rule.READS_EARLY, Rule.OPT_OUT, Rule.PERSONAL, Rule.DISCLOSURE, Rule.CONTRACT, Rule.CONFORMS}
 languages = pytest.mark.parametrize("language", ["sql", "py"])
 
 
 def test_every_rule_is_broken_here():
-    assert {rule for rule, _ in (*BROKEN, *ADVISED)} == set(Rule) - {Rule.READS_EARLY}
+    assert {rule for rule, _ in (*BROKEN, *ADVISED)} == set(Rule) - TESTED_ELSEWHERE
 
 
 @languages

@@ -115,7 +115,8 @@ def _lake_and_view(project: Project, source: Source) -> list[Relation]:
     columns = ledger.view_columns("name") | {name: name for name in ORIGIN}
     notes = {snake_case(name): note.description for name, note in source.declared.codebook.items()}
     named = [quoted(name) + f" comment {sql_text(notes.get(name, ''))}" * (name in notes) for name in columns]
-    body = f"({', '.join(named)}) comment {sql_text(source.description)} as select {', '.join(columns.values())}"
+    selected = ", ".join(f"{sql} as {quoted(name)}" for name, sql in columns.items())
+    body = f"({', '.join(named)}) comment {sql_text(source.description)} as select {selected}"
     return [lake, _view(database, source.name, lake, f"{body} from {lake.sql_name}")]
 
 
