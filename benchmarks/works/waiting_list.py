@@ -72,8 +72,8 @@ def people_waiting(landing: Path, expected: Collection[str]) -> dict[str, int]:
             )
             winners[key] = max(winners.get(key, (0, "")), (number, row["Pseudo NHS_NUMBER"]))
     people = defaultdict[str, set[str]](set)
-    for key, (_, person) in winners.items():
-        people[str(key[0])].add(person)
+    for (sender, *_), (_, person) in winners.items():
+        people[str(sender)].add(person)
     return {provider: len(found - {"", "1"}) for provider, found in sorted(people.items())}
 
 

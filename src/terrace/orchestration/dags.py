@@ -13,9 +13,10 @@ from terrace.orchestration.operators import Build, Gate, Maintain
 from terrace.orchestration.schedules import MAINTAIN, schedules
 from terrace.orchestration.stages import domains, foreign_inputs, stages_of
 from terrace.orchestration.timetable import DomainTimetable
-from terrace.project.config import CONFIG_FILE, Schedule
+from terrace.project.config import CONFIG_FILE
 from terrace.project.graph import Project
 from terrace.project.load import load_project
+from terrace.project.schedule import Schedule
 
 
 def make_dags(inside: str | Path) -> dict[str, DAG]:

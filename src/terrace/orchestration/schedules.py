@@ -1,8 +1,8 @@
 """Each DAG's schedule, retries, timeout and pool."""
 
 from terrace.orchestration.stages import domains
-from terrace.project.config import Schedule
 from terrace.project.graph import Project
+from terrace.project.schedule import Schedule
 
 MAINTAIN = "terrace_maintain"
 

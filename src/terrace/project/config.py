@@ -2,15 +2,17 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from terrace.names import PLAIN_NAME
 from terrace.project.documents import Declared
+from terrace.project.schedule import Schedule
 
 CONFIG_FILE = "conf/terrace.yml"
 PRODUCTION = "prod"
 
 type Name = Annotated[str, Field(pattern=PLAIN_NAME)]
+type Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 class Locations(Declared):
@@ -20,12 +22,12 @@ class Locations(Declared):
     settle_seconds: NonNegativeFloat = 2
 
 
-class Schedule(Declared):
-    schedule: str | None = "@daily"
-    retries: NonNegativeInt = 2
-    retry_delay_seconds: NonNegativeInt = 30
-    timeout_minutes: PositiveInt = 120
-    pool: str = "default_pool"
+class Ports(Declared):
+    """Where `terrace up` listens. Unless one is set, it takes the usual port or else any free one."""
+
+    airflow: Port | None = None
+    spark: Port | None = None
+    jdbc: Port | None = None
 
 
 class SparkSettings(Declared):
@@ -42,6 +44,7 @@ class Config(Declared):
     schedules: dict[Name, Schedule] = {}
     settings: dict[Name, Any] = {}
     spark: SparkSettings = SparkSettings()
+    ports: Ports = Ports()
 
     def schedule_of(self, domain: str) -> Schedule:
         """The domain's own keys, over those under `default`."""

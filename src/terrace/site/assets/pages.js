@@ -12,8 +12,10 @@ const number = (count) => count.toLocaleString("en");
 const badge = (text, kind = text) => element("span", { className: `badge ${kind}` }, text);
 const section = (title, ...children) => element("section", {}, element("h2", {}, title), children);
 const nodeLink = (id, view = "map") => element("a", { href: address(view, id) }, nodes.get(id).name);
-const columnLink = (key, [table, name] = splitColumn(key)) =>
-  element("a", { href: address("map", table, name) }, element("span", { className: "quiet" }, `${table}.`), element("wbr"), name);
+function columnLink(key) {
+  const [table, name] = splitColumn(key);
+  return element("a", { href: address("map", table, name) }, element("span", { className: "quiet" }, `${table}.`), element("wbr"), name);
+}
 const docsOf = (node) => `${FACTS.docsUrl}/tables/${encodeURIComponent(node.name)}/index.html`;
 
 function list(items, most = 40) {
