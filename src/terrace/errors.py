@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from terrace.redaction import redacted
+
 EXIT_REFUSED = 1
 
 
@@ -11,6 +13,7 @@ class TerraceError(Exception):
     exit_code: int
 
     def __init__(self, cause: str, remedy: str = "", place: str = "") -> None:
+        cause, remedy, place = map(redacted, (cause, remedy, place))
         super().__init__(cause, remedy, place)
         self.cause = cause
         self.remedy = remedy

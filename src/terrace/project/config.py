@@ -9,16 +9,28 @@ from terrace.project.documents import Declared
 from terrace.project.schedule import Schedule
 
 CONFIG_FILE = "conf/terrace.yml"
+OVERLAY_VARIABLE = "TERRACE_CONFIG"
 PRODUCTION = "prod"
 
 type Name = Annotated[str, Field(pattern=PLAIN_NAME)]
 type Port = Annotated[int, Field(ge=1, le=65535)]
 
 
+class S3(Declared):
+    """What is left out comes from the usual AWS variables, files or role."""
+
+    endpoint: str | None = None
+    region: str | None = None
+    access_key: str | None = None
+    secret_key: str | None = None
+
+
 class Locations(Declared):
     landing: str = "landing"
     warehouse: str = "warehouse"
     extracts: str = "extracts"
+    runtime: str = ".terrace"
+    s3: S3 = S3()
     settle_seconds: NonNegativeFloat = 2
 
 
@@ -30,11 +42,24 @@ class Ports(Declared):
     jdbc: Port | None = None
 
 
+class Metastore(Declared):
+    url: Annotated[str, Field(pattern=r"^(jdbc:postgresql:|thrift://|\$\{)")]
+    user: str | None = None
+    password: str | None = None
+
+
 class SparkSettings(Declared):
+    master: str = "local[*]"
+    metastore: Metastore | None = None
+    packages: tuple[Annotated[str, Field(pattern=r"^[\w.-]+:[\w.-]+:[\w.-]+$")], ...] = ()
     remote: str | None = None
     memory: Annotated[str, Field(pattern=r"^\d+[mg]$")] = "4g"
     threads: PositiveInt = 4
     conf: dict[str, str | bool | int | float] = {}
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return not self.master.startswith("local")
 
 
 class Config(Declared):

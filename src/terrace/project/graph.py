@@ -56,8 +56,8 @@ class Project:
 
     @property
     def runtime_path(self) -> Path:
-        """This machine's own files: logs, keys and the state of `terrace up`."""
-        return self.root / ".terrace"
+        """This machine's own files: logs, and the state of `terrace up`."""
+        return self.root / Path(self.config.locations.runtime).expanduser()
 
     @property
     def sources(self) -> list[Source]:

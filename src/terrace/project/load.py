@@ -12,7 +12,7 @@ from terrace.errors import Mistakes, ProjectError, suggest
 from terrace.names import PLAIN_NAME
 from terrace.project.bases import read_bases
 from terrace.project.companions import companions_of
-from terrace.project.config import CONFIG_FILE, Config
+from terrace.project.config import CONFIG_FILE, OVERLAY_VARIABLE, Config
 from terrace.project.documents import Declared, Words, read_document
 from terrace.project.exposures import read_exposures
 from terrace.project.governance import governed
@@ -49,13 +49,29 @@ def find_root(start: Path) -> Path:
 def load_settings(start: Path, environment: str | None = None) -> Project:
     """The project without its tables, for commands that must work while a job's file is broken."""
     root = find_root(start)
-    config = read_document(root, root / CONFIG_FILE).validate(Config)
+    config = _read_config(root)
     environment = environment or os.environ.get("TERRACE_ENV") or config.environment
     known = (*config.environments, config.environment)
     if environment not in known:
         remedy = suggest(environment, known, f"List it under `environments` in {CONFIG_FILE}.")
         raise ProjectError(f"there is no environment named {environment}.", remedy)
     return Project(root, config, environment, {}, {})
+
+
+def _read_config(root: Path) -> Config:
+    config = read_document(root, root / CONFIG_FILE).validate(Config)
+    if not (named := os.environ.get(OVERLAY_VARIABLE)):
+        return config
+    if not (path := root / named).is_file():
+        raise ProjectError(f"{OVERLAY_VARIABLE} names {path}, which is not a file.", "Correct it, or unset it.")
+    overlay = read_document(path.parent, path).validate(Config)
+    return Config.model_validate(_laid_over(*(each.model_dump(exclude_unset=True) for each in (config, overlay))))
+
+
+def _laid_over(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _laid_over(under.get(key), value) for key, value in over.items()}
+    return over
 
 
 def load_project(start: Path, environment: str | None = None) -> Project:

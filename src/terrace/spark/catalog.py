@@ -1,4 +1,4 @@
-"""Registers built tables by name. The catalog lives in Spark's memory, and is remade from the warehouse."""
+"""Registers built tables by name. A catalog holds nothing that cannot be remade from the warehouse."""
 
 import json
 from collections.abc import Iterable
@@ -70,34 +70,64 @@ def table_behind(project: Project, metric: Metric) -> Relation | None:
 
 
 def register(session: SparkSession, chosen: Iterable[Relation]) -> None:
-    for statement in dict.fromkeys(statement for relation in chosen for statement in relation.statements):
+    for statement in _statements(chosen):
         session.sql(statement)
 
 
 def register_all(project: Project) -> None:
-    """Gives the warm server, if there is one, the names that it lacks."""
-    server = running_server(project)
-    if server is None:
+    """Gives each catalog that outlasts this command the names that it lacks."""
+    whole = project if project.nodes else load_project(project.root, project.environment)
+    write_gold_script(whole)
+    if (catalog := _lasting_catalog(project)) is None:
         return
-    record, done = project.runtime_path / "registered.json", set()
+    identity, record = catalog
+    done: set[str] = set()
     with suppress(FileNotFoundError):
         done = set(json.loads(record.read_bytes()))
-    whole = project if project.nodes else load_project(project.root, project.environment)
-    keyed = {fingerprint(server.started, relation.statements): relation for relation in relations(whole)}
+    keyed = {fingerprint(identity, relation.statements): relation for relation in relations(whole)}
     if lacking := [relation for key, relation in keyed.items() if key not in done]:
         with open_session(project, delta=True) as session:
             register(session, lacking)
         replace_file(record, json.dumps(list(keyed)))
 
 
+def write_gold_script(project: Project) -> None:
+    """SQL that gives any Spark the names of this environment's gold tables."""
+    gold = {project.database_of(job) for job in project.jobs if job.layer.tier == "gold"}
+    chosen = (each for each in relations(project) if each.database in (*gold, project.database(SEMANTIC)))
+    text = "".join(f"{statement};\n" for statement in _statements(chosen))
+    script = layout.gold_script(project)
+    if not script.exists() or script.read_text(encoding="utf-8") != text:
+        replace_file(script, text)
+
+
 def unregister(project: Project, folder: Path) -> None:
-    """Takes a table's name off the warm server, and its raw view's if it is in the lake."""
-    if running_server(project):
+    """Takes a table's name out of the catalog, and its raw view's if it is in the lake."""
+    if _lasting_catalog(project):
         with open_session(project, delta=True) as session:
             if folder.parent.name == project.database(layout.LAKE):
                 session.sql(f"drop view if exists {quoted(project.database('raw'))}.{quoted(f'raw_{folder.name}')}")
             session.sql(f"drop table if exists {quoted(folder.parent.name)}.{quoted(folder.name)}")
-        (project.runtime_path / "registered.json").unlink(missing_ok=True)
+        forget_registered(project)
+
+
+def forget_registered(project: Project) -> None:
+    if catalog := _lasting_catalog(project):
+        catalog[1].unlink(missing_ok=True)
+
+
+def _lasting_catalog(project: Project) -> tuple[object, Path] | None:
+    """What tells it from any other, and the record of what it has been given."""
+    settings = project.config.spark
+    if settings.metastore or settings.remote:
+        identity = settings.remote, settings.metastore and settings.metastore.url
+        return identity, layout.catalog_folder(project) / "registered.json"
+    server = running_server(project)
+    return (server.started, project.runtime_path / "registered.json") if server else None
+
+
+def _statements(chosen: Iterable[Relation]) -> Iterable[str]:
+    return dict.fromkeys(statement for relation in chosen for statement in relation.statements)
 
 
 def _table(database: str, folder: Path) -> Relation:

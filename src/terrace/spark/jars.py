@@ -1,8 +1,8 @@
-"""Delta's JARs: fetched once from Maven Central or the user's mirror, then used from a cache."""
+"""JARs: fetched once from Maven Central or the user's mirror, then used from a cache."""
 
 import logging
 import os
-import shutil
+import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -14,9 +14,10 @@ from filelock import FileLock
 from terrace.errors import PlatformError
 
 DELTA = "io.delta:delta-spark_4.1_2.13:4.3.0"
+S3A = "org.apache.hadoop:hadoop-aws:3.4.2"
+POSTGRESQL = "org.postgresql:postgresql:42.7.11"
 MIRROR_VARIABLE = "DEFAULT_ARTIFACT_REPOSITORY"
-# The rest of the dependency tree is already in Spark, and a second copy would shadow Spark's.
-_NEEDED = ("io.delta_*.jar", "io.unitycatalog_*.jar")
+_DELTA_NEEDS = ("io.delta_", "io.unitycatalog_")
 
 logger = logging.getLogger(__name__)
 
@@ -25,11 +26,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "terrace"
 
 
-def delta_jars(submit: Path, environment: Mapping[str, str], ivy_settings: str | None) -> list[Path]:
-    folder = cache_folder() / DELTA.replace(":", "-")
+def jars_of(package: str, submit: Path, environment: Mapping[str, str], ivy_settings: str | None) -> list[Path]:
+    folder = cache_folder() / package.replace(":", "-")
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
-            _fetch(folder, submit, environment, ivy_settings)
+            _fetch(package, folder, submit, environment, ivy_settings)
     return sorted(folder.glob("*.jar"))
 
 
@@ -43,15 +44,15 @@ def maven_mirror(settings: Path) -> str | None:
     return None
 
 
-def _fetch(folder: Path, submit: Path, environment: Mapping[str, str], ivy_settings: str | None) -> None:
-    logger.warning("Fetching Delta's JARs. This happens once.")
+def _fetch(package: str, folder: Path, submit: Path, environment: Mapping[str, str], ivy_settings: str | None) -> None:
+    logger.warning("Fetching %s. This happens once.", package)
     mirror = os.environ.get(MIRROR_VARIABLE) or maven_mirror(Path.home() / ".m2" / "settings.xml")
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         script, kept = Path(scratch, "nothing.py"), Path(scratch, "kept")
         script.touch()
         settings = ["--conf", f"spark.jars.ivySettings={ivy_settings}"] if ivy_settings else []
         done = subprocess.run(
-            [str(submit), "--packages", DELTA, "--conf", f"spark.jars.ivy={scratch}", *settings, str(script)],
+            [str(submit), "--packages", package, "--conf", f"spark.jars.ivy={scratch}", *settings, str(script)],
             env={**os.environ, **environment, **({MIRROR_VARIABLE: mirror} if mirror else {})},
             capture_output=True,
             check=False,
@@ -60,9 +61,16 @@ def _fetch(folder: Path, submit: Path, environment: Mapping[str, str], ivy_setti
             log = folder.parent / "fetch.log"
             log.write_bytes(done.stdout + done.stderr)
             remedy = f"Check the network, or set {MIRROR_VARIABLE} to your Maven mirror. Details are in {log}."
-            raise PlatformError(f"could not fetch {DELTA}.", remedy)
+            raise PlatformError(f"could not fetch {package}.", remedy)
         kept.mkdir()
-        for pattern in _NEEDED:
-            for jar in Path(scratch, "jars").glob(pattern):
-                shutil.move(jar, kept)
+        # A second copy of a library that Spark has would shadow Spark's.
+        in_spark = {_artifact(jar.name) for jar in submit.parents[1].glob("jars/*.jar")}
+        for jar in Path(scratch, "jars").glob("*.jar"):
+            is_new = _artifact(jar.name.partition("_")[2]) not in in_spark
+            if is_new and (package != DELTA or jar.name.startswith(_DELTA_NEEDS)):
+                jar.rename(kept / jar.name)
         kept.rename(folder)
+
+
+def _artifact(file: str) -> str:
+    return re.split(r"-\d", file)[0]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from terrace.credentials import reveal
 from terrace.errors import PlatformError
 from terrace.project.graph import Project
 from terrace.spark.jars import cache_folder
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def remote_url(project: Project) -> str | None:
     server = running_server(project)
-    return project.config.spark.remote or (server.url if server else None)
+    return reveal(project.config.spark.remote or "") or (server.url if server else None)
 
 
 @contextmanager
@@ -96,12 +97,14 @@ def _local(project: Project, delta: bool, small: bool) -> SparkSession:
     os.environ.pop("SPARK_REMOTE", None)
     settings = with_class_archive(spark_conf(project, delta, small), spark_submit().parents[1], cache_folder())
     conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
-    os.environ.update(spark_environment())
+    # The launcher takes its settings on a command line, which is no place for the others' secrets.
+    launch = [(key, value) for key, value in settings.items() if key.startswith("spark.driver.")]
+    os.environ.update(spark_environment(project.config.spark.is_on_cluster))
     log = spark_log(project)
     log.parent.mkdir(parents=True, exist_ok=True)
     try:
         with log.open("ab") as stream:
-            gateway = launch_gateway(conf, popen_kwargs={"stdout": stream, "stderr": stream})  # type: ignore[no-untyped-call]
+            gateway = launch_gateway(SparkConf(loadDefaults=False).setAll(launch), {"stdout": stream, "stderr": stream})  # type: ignore[no-untyped-call]
     except PySparkRuntimeError:
         raise PlatformError("Spark did not start.", f"See {log}.") from None
     return SparkSession(SparkContext(gateway=gateway, conf=conf))

@@ -37,6 +37,14 @@ def site_folder(project: Project) -> Path:
     return docs_folder(project) / "site"
 
 
+def catalog_folder(project: Project) -> Path:
+    return project.warehouse_path / "_catalog" / project.environment
+
+
+def gold_script(project: Project) -> Path:
+    return catalog_folder(project) / "gold.sql"
+
+
 def erasures_file(project: Project) -> Path:
     return project.warehouse_path / "_erasures.json"
 
