@@ -9,7 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -135,3 +135,34 @@ def s3(bucket):
             wait_for(lambda: listens(port))
             server.files.mkdir(bucket)
             yield server
+
+
+@dataclass(frozen=True)
+class Cluster:
+    url: str
+    workers: dict
+
+
+@contextmanager
+def standalone(folder, workers=2):
+    """A Spark master and its workers, each worker by its folder."""
+    from terrace.spark.launch import spark_environment, spark_submit
+
+    folder.mkdir()
+    port, launcher = free_port(), spark_submit().with_name("spark-class")
+    url = f"spark://{LOOPBACK}:{port}"
+    options = "-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1"
+    environment = os.environ | spark_environment() | {"SPARK_DAEMON_JAVA_OPTS": options}
+    with ExitStack() as stack:
+
+        def start(role, name, port, *arguments):
+            where = ["--host", LOOPBACK, "--port", str(port), "--webui-port", str(free_port())]
+            command = [launcher, f"org.apache.spark.deploy.{role.lower()}.{role}", *where, *arguments]
+            own = {"SPARK_LOCAL_DIRS": str(folder / f"{name}-scratch")}
+            return stack.enter_context(running(command, folder / f"{name}.log", env=environment | own, cwd=folder))
+
+        start("Master", "master", port)
+        wait_for(lambda: listens(port))
+        homes = [folder / f"worker{number}" for number in range(workers)]
+        size = ["--cores", "1", "--memory", "1g"]
+        yield Cluster(url, {home: start("Worker", home.name, 0, *size, "--work-dir", home, url) for home in homes})

@@ -93,7 +93,7 @@ def test_control_totals_hold_when_a_file_comes_again_without_the_person(sandbox)
     assert "total is 12, but 2026-03-03.control.csv says 5" in box.run(expect=1)["raw_clinic_pay"].messages[0]
     assert holders(box, "B@Example", "b@example") == []
 
-    (box.root / ".terrace/mask.key").unlink()
+    (box.root / "warehouse/_secrets/mask.key").unlink()
     send("03-04", 12)
     assert "erased under another key" in box.run(expect=2)["raw_clinic_pay"].messages[0]
     assert holders(box, "B@Example") == []

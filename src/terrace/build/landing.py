@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from terrace.fingerprint import fingerprint
 from terrace.formats.blocks import Block
 from terrace.formats.read import read_file
 from terrace.names import raw_view_names, spelling_key
 from terrace.project.sources import Feed
+from terrace.warehouse import parquet
 from terrace.warehouse.arrow_types import arrow_schema
 from terrace.warehouse.erased import Sieve
 from terrace.warehouse.ledger import ORIGIN, Delivery
@@ -44,9 +44,7 @@ def land(file: Path, feed: Feed, delivery: Delivery, folder: Path, sieve: Sieve 
         names, target = physical_names(header), folder / f"{uuid.uuid4().hex}.parquet"
         schema = pa.schema([*((name, pa.string()) for name in names), *_ORIGIN])
         rows, unparsed, erased, totals = 0, 0, 0, []
-        with pq.ParquetWriter(
-            target, schema, compression="zstd", write_statistics=["_delivery"], store_schema=False
-        ) as writer:
+        with parquet.writer(target, schema, statistics=["_delivery"]) as writer:
             for block in blocks:
                 origin = _origin(block, delivery, rows_before[member] + rows + erased)
                 table = pa.table([*block.columns, *origin], schema=schema)

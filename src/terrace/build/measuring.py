@@ -7,7 +7,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, MapType, StructType
@@ -16,6 +15,7 @@ from terrace.build.frames import scan, sized
 from terrace.dates import FIRST_DAY, LAST_DAY, NULL_DAY
 from terrace.gates.measures import Measure, combined
 from terrace.names import quoted
+from terrace.warehouse import parquet
 from terrace.warehouse.state import DataFile, Digest, summed_by_day
 
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -40,7 +40,7 @@ def measure(
     by: Sequence[str] = (),
 ) -> dict[Path, list[Group]]:
     """Files with no rows are left out. Columns that start with `_` are terrace's, and not part of a digest."""
-    counts = {path: count for path in paths if (count := pq.read_metadata(path).num_rows)}
+    counts = {path: count for path in paths if (count := parquet.footer(path).num_rows)}
     if not counts:
         return {}
     keys = {"_name": "_metadata.file_name", "_day": day_number(date_column)}

@@ -1,4 +1,4 @@
-"""A table's rows by the code as it is now. Nothing is written."""
+"""A table's rows by the code as it is now. No table is written."""
 
 from pyspark.sql import DataFrame
 
@@ -16,6 +16,7 @@ from terrace.plan.changes import has_new_logic
 from terrace.plan.intake import current_deliveries
 from terrace.project.jobs import Job
 from terrace.project.sources import Source
+from terrace.warehouse.reads import record_reads
 
 
 def preview(context: Context, name: str) -> DataFrame:
@@ -35,7 +36,7 @@ def preview(context: Context, name: str) -> DataFrame:
             elif node.reads_raw:
                 frames[table] = _kept(context, node)
             elif node.is_snapshot:
-                _require_deliveries(context, known.source_of(known.job(node.inputs[0])))
+                _about_to_read(context, known.source_of(known.job(node.inputs[0])))
                 frames[table] = history_of(context, node, rereads=True).rows
             else:
                 frames[table] = compute_of(context, node, outline.key_of)({each: rows_of(each) for each in node.inputs})
@@ -46,7 +47,7 @@ def preview(context: Context, name: str) -> DataFrame:
 
 
 def _raw(context: Context, source: Source) -> DataFrame:
-    _require_deliveries(context, source)
+    _about_to_read(context, source)
     ledger = context.known.ledger(source)
     rows = read_raw(context, source, {delivery.id for delivery in ledger.deliveries})
     return rows.select(*map(quoted, raw_columns(source, ledger)), "_file", "_row")
@@ -54,7 +55,7 @@ def _raw(context: Context, source: Source) -> DataFrame:
 
 def _kept(context: Context, job: Job) -> DataFrame:
     source = context.known.source_of(job)
-    _require_deliveries(context, source)
+    _about_to_read(context, source)
     ledger = context.known.ledger(source)
     current = {delivery.id for delivery in current_deliveries(job, source, ledger)}
     staged = staged_rows(context, job, current)
@@ -62,7 +63,8 @@ def _kept(context: Context, job: Job) -> DataFrame:
     return decided.where(f"_fate = '{KEPT}'").select(*map(quoted, staged.sources))
 
 
-def _require_deliveries(context: Context, source: Source) -> None:
+def _about_to_read(context: Context, source: Source) -> None:
+    record_reads(context.project, "show", [source.name])
     if not context.known.ledger(source).columns:
         remedy = f"`terrace run {source.name}` loads its files; with `--env dev`, into that environment alone."
         raise ProjectError(f"{source.name} has no delivery in the lake yet.", remedy)

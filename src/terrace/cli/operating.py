@@ -1,6 +1,7 @@
-"""`withdraw`, `waive`, `retire`, `erase` and `maintain`."""
+"""`withdraw`, `waive`, `retire`, `erase`, `maintain` and `grants`."""
 
 import getpass
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -66,9 +67,10 @@ def erase(
     from terrace.cli.building import prepare
     from terrace.erasure.finding import find, sources_of
     from terrace.run import erase as erasing
+    from terrace.warehouse.reads import record_reads
 
     project, request = prepare(None, None, as_of)
-    sources_of(project, kind)
+    record_reads(project, "erase", (source.name for source in sources_of(project, kind)))
     finding = find(project, kind, ids or [typer.prompt(f"The {kind}'s id", err=True)])
     print(*erasing.plan_of(project, finding), sep="\n", flush=True)
     if not dry_run:
@@ -89,3 +91,24 @@ def maintain(as_of: AsOf = None, env: Environment = None) -> None:
     from terrace.run import maintain as maintaining
 
     print(*maintaining.maintain(load_project(Path.cwd(), env), as_of.date() if as_of else None), sep="\n")
+
+
+class Printed(StrEnum):
+    BUCKET_POLICY = "bucket-policy"
+    SQL = "sql"
+
+
+def grants(
+    printed: Annotated[Printed | None, typer.Option("--print", help="Print them for another system to apply.")] = None,
+    env: Environment = None,
+) -> None:
+    """Give each role of conf/access.yml its layers, bases and tables, as file permissions."""
+    from terrace.access.statements import bucket_policy, catalog_grants
+    from terrace.project.load import load_project
+    from terrace.run.grants import grant
+
+    project = load_project(Path.cwd(), env)
+    if printed:
+        print((catalog_grants if printed is Printed.SQL else bucket_policy)(project))
+    else:
+        print(*grant(project), sep="\n")

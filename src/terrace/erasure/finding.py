@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from terrace.errors import ProjectError, suggest
 from terrace.formats.blocks import UnreadableFile
@@ -16,6 +15,7 @@ from terrace.names import raw_view_names
 from terrace.plan.arrivals import landed_files
 from terrace.project.graph import Project
 from terrace.project.sources import Source
+from terrace.warehouse import parquet
 from terrace.warehouse.erased import Columns, Sieve, digests_of, recorded_digests
 from terrace.warehouse.layout import own_lake_folder
 from terrace.warehouse.ledger import Ledger
@@ -66,7 +66,7 @@ def find(project: Project, kind: str, values: Collection[str], in_landing: bool 
         for store in lakes_of(project, source):
             ledger, sieve = store.load(), Sieve(source, key, finding.digests(key) | earlier)
             for file in ledger.files if ledger else ():
-                for batch in pq.ParquetFile(store.folder / file.path).iter_batches():
+                for batch in parquet.opened(store.folder / file.path).iter_batches():
                     assert ledger
                     found = _note(project, finding, sieve, lake_columns(ledger, batch), batch["_unparsed"])
                     if found.true_count:

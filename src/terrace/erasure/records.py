@@ -1,18 +1,18 @@
 """Takes a person's values out of what terrace has written about its runs: audit rows, reports and logs."""
 
 import re
-import shutil
 import uuid
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from terrace.gates.pages import write_index
 from terrace.gates.verdicts import Verdict
+from terrace.warehouse import parquet
 from terrace.warehouse.audit import AUDIT_TABLES, Audit
 from terrace.warehouse.delta_log import AddedFile, Commit, DeltaLog
+from terrace.warehouse.durable import remove
 
 ERASED = "[erased]"
 _FREE_TEXT = ("message", "failure", "reason", "value")
@@ -30,7 +30,8 @@ def scrub_audit(audit: Audit, mentions: re.Pattern[str], origins: Collection[tup
     for log in (DeltaLog(audit.folder / kind) for kind in AUDIT_TABLES):
         added, removed = [], []
         for path in log.live_files():
-            rows = before = pq.ParquetFile(log.folder / path).read()
+            with parquet.opened(log.folder / path) as file:
+                rows = before = file.read()
             if "row" in rows.column_names:
                 places = zip(rows["file"].to_pylist(), rows["row"].to_pylist(), strict=True)
                 rows = rows.filter(pa.array((place not in origins for place in places), pa.bool_()))
@@ -39,7 +40,7 @@ def scrub_audit(audit: Audit, mentions: re.Pattern[str], origins: Collection[tup
                 field = rows.schema.field(name)
                 rows = rows.set_column(rows.schema.get_field_index(name), field, pa.array(texts, field.type))
             if rows != before:
-                pq.write_table(rows, log.folder / (name := f"{uuid.uuid4().hex}.parquet"))
+                parquet.write(log.folder / (name := f"{uuid.uuid4().hex}.parquet"), rows)
                 added.append(AddedFile(name, {}))
                 removed.append(path)
         if removed:
@@ -54,7 +55,7 @@ def scrub_reports(folder: Path, mentions: re.Pattern[str]) -> None:
         if any(
             mentions.search(path.read_text(encoding="utf-8")) for path in home.glob("*.json") if path.stem != "runs"
         ):
-            shutil.rmtree(home)
+            remove(home)
             write_index(folder)
 
 

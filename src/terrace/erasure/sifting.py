@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from terrace.erasure.finding import Finding, lake_columns
 from terrace.plan.arrivals import feed_of
+from terrace.warehouse import parquet
 from terrace.warehouse.commits import lake_commit, table_commit
 from terrace.warehouse.erased import Sieve
 from terrace.warehouse.ledger import Ledger
@@ -114,14 +114,13 @@ def _sifted(
     note: Callable[[pa.RecordBatch], None] = lambda _: None,
 ) -> DataFile:
     """The file as it is if none of its rows is found, or else a new one, which is added to the `drafts`."""
-    with pq.ParquetFile(home / file.path) as parquet:
-        found = [finder(batch) for batch in parquet.iter_batches()]
+    with parquet.opened(home / file.path) as rows:
+        found = [finder(batch) for batch in rows.iter_batches()]
         if not (count := sum(each.true_count for each in found)):
             return file
-        folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f"{uuid.uuid4().hex}.parquet"
-        with pq.ParquetWriter(draft, parquet.schema_arrow, compression="zstd", store_schema=False) as writer:
-            for batch, theirs in zip(parquet.iter_batches(), found, strict=True):
+        with parquet.writer(draft, rows.schema_arrow) as writer:
+            for batch, theirs in zip(rows.iter_batches(), found, strict=True):
                 note(batch.filter(theirs))
                 writer.write_batch(batch.filter(pc.invert(theirs)))
     path = str(PurePosixPath(file.path).with_name(draft.name))

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.dataset as ds
 
 from terrace.errors import ProjectError
 from terrace.extracts.blocks import codebook_of, write_block, write_instance
@@ -13,10 +12,11 @@ from terrace.extracts.writers import SHEET_ROWS, Rows, write_csv, write_excel, w
 from terrace.plan.extracts import SUFFIXES, wanted_extracts
 from terrace.project.graph import Project
 from terrace.project.jobs import Job
-from terrace.warehouse.durable import move_file
+from terrace.warehouse.durable import move_file, remove
+from terrace.warehouse.parquet import dataset
 from terrace.warehouse.state import Extracted, TableState
 from terrace.warehouse.store import Store, table_store
-from terrace.warehouse.withdrawal import remove, remove_extracts
+from terrace.warehouse.withdrawal import remove_extracts
 
 _WRITERS = {SUFFIXES["csv"]: write_csv, SUFFIXES["parquet"]: write_parquet, SUFFIXES["excel"]: write_excel}
 
@@ -27,6 +27,8 @@ def deliver(project: Project, job: Job, state: TableState) -> list[Path]:
     earlier, drafts = store.extracted.paths, root / ".drafts" / store.folder.parent.name / job.name
     # Recorded first, so that a withdrawal after a crash knows of every file.
     store.set_extracted(Extracted(paths=tuple({*earlier, *wanted.paths, drafts.relative_to(root).as_posix()})))
+    # Who may fetch extracts is the team's choice, so the folder is private only until they open it.
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         remove(drafts)
         drafts.mkdir(parents=True)
@@ -58,7 +60,7 @@ def _write(project: Project, job: Job, store: Store[TableState], state: TableSta
 def _rows(store: Store[TableState], state: TableState) -> Rows:
     """In the order of the grain, if there are few enough for a person to scroll through."""
     schema = pa.schema(field.remove_metadata() for field in pa.schema(store.log.snapshot().schema().to_arrow()))
-    files = ds.dataset([str(store.folder / file.path) for file in state.files], schema, "parquet")
+    files = dataset([store.folder / file.path for file in state.files], schema)
     if state.rows > SHEET_ROWS or any(pa.types.is_nested(schema.field(name).type) for name in state.grain):
         return Rows(schema, state.rows, files.to_batches(batch_readahead=1, fragment_readahead=1))
     ordered = files.to_table().sort_by([(name, "ascending") for name in state.grain])

@@ -70,12 +70,13 @@ def has_lost_someone(known: Known, before: Screen | None, allowed: str) -> bool:
         return before is None
     import pyarrow as pa
     import pyarrow.compute as pc
-    import pyarrow.parquet as pq
+
+    from terrace.warehouse import parquet
 
     (key,) = known.job(allowed).declared.grain
 
     def people(screen: Screen) -> pa.ChunkedArray:
-        files = (pq.read_table(known.project.warehouse_path / path, columns=[key]) for path in screen.files)
+        files = (parquet.opened(known.project.warehouse_path / path).read([key]) for path in screen.files)
         return pa.chunked_array([part for file in files for part in file[0].cast(pa.string()).chunks], pa.string())
 
     try:

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt
 
+from terrace.buckets import SCHEMES
 from terrace.names import PLAIN_NAME
 from terrace.project.documents import Declared
 from terrace.project.schedule import Schedule
@@ -12,6 +13,21 @@ CONFIG_FILE = "conf/terrace.yml"
 OVERLAY_VARIABLE = "TERRACE_CONFIG"
 PRODUCTION = "prod"
 
+
+def _folder(location: str) -> str:
+    if "://" in location:
+        raise ValueError(
+            "this must be a folder. Only `landing` and `warehouse` can be in a bucket, as s3://bucket/path"
+        )
+    return location
+
+
+def _folder_or_bucket(location: str) -> str:
+    return location if location.startswith(SCHEMES) else _folder(location)
+
+
+type Folder = Annotated[str, AfterValidator(_folder)]
+type FolderOrBucket = Annotated[str, AfterValidator(_folder_or_bucket)]
 type Name = Annotated[str, Field(pattern=PLAIN_NAME)]
 type Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -26,10 +42,10 @@ class S3(Declared):
 
 
 class Locations(Declared):
-    landing: str = "landing"
-    warehouse: str = "warehouse"
-    extracts: str = "extracts"
-    runtime: str = ".terrace"
+    landing: FolderOrBucket = "landing"
+    warehouse: FolderOrBucket = "warehouse"
+    extracts: Folder = "extracts"
+    runtime: Folder = ".terrace"
     s3: S3 = S3()
     settle_seconds: NonNegativeFloat = 2
 
@@ -56,6 +72,10 @@ class SparkSettings(Declared):
     memory: Annotated[str, Field(pattern=r"^\d+[mg]$")] = "4g"
     threads: PositiveInt = 4
     conf: dict[str, str | bool | int | float] = {}
+
+    @property
+    def shares_catalog(self) -> bool:
+        return bool(self.metastore or self.remote)
 
     @property
     def is_on_cluster(self) -> bool:

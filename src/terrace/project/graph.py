@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from terrace.buckets import SCHEMES, Account, BucketPath
 from terrace.errors import ProjectError, suggest
 from terrace.project.bases import Policy
 from terrace.project.config import PRODUCTION, Config
 from terrace.project.exposures import Exposure
 from terrace.project.jobs import Job
 from terrace.project.metrics import Metric
+from terrace.project.roles import Role
 from terrace.project.sources import Source
 from terrace.project.suites import Check
 
@@ -27,6 +29,7 @@ class Project:
     exposures: Mapping[str, Exposure] = field(default_factory=dict)
     bases: Mapping[str, Policy] = field(default_factory=dict)
     metrics: Mapping[str, Metric] = field(default_factory=dict)
+    roles: tuple[Role, ...] = ()
 
     @property
     def is_production(self) -> bool:
@@ -44,20 +47,25 @@ class Project:
 
     @property
     def landing_path(self) -> Path:
-        return self.root / Path(self.config.locations.landing).expanduser()
+        return self._located(self.config.locations.landing)
 
-    @property
+    @cached_property
     def warehouse_path(self) -> Path:
-        return (self.root / Path(self.config.locations.warehouse).expanduser()).resolve()
+        return self._located(self.config.locations.warehouse).resolve()
 
     @property
     def extracts_path(self) -> Path:
-        return self.root / Path(self.config.locations.extracts).expanduser()
+        return self._located(self.config.locations.extracts)
 
     @property
     def runtime_path(self) -> Path:
         """This machine's own files: logs, and the state of `terrace up`."""
-        return self.root / Path(self.config.locations.runtime).expanduser()
+        return self._located(self.config.locations.runtime)
+
+    def _located(self, location: str) -> Path:
+        if location.startswith(SCHEMES):
+            return BucketPath.of(location, Account(**self.config.locations.s3.model_dump()))
+        return self.root / Path(location).expanduser()
 
     @property
     def sources(self) -> list[Source]:

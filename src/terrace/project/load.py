@@ -21,6 +21,7 @@ from terrace.project.jobs import AS_OF, VALID_FROM, Declaration, Job
 from terrace.project.layers import Layer
 from terrace.project.metrics import SEMANTIC_FOLDER, Metric, read_metrics
 from terrace.project.python_jobs import read_python_job
+from terrace.project.roles import read_roles
 from terrace.project.rules import mistakes_in
 from terrace.project.sources import Source, read_sources
 from terrace.project.sql_jobs import read_sql_job
@@ -94,6 +95,8 @@ def load_project(start: Path, environment: str | None = None) -> Project:
     metrics = _read_metrics(project.root, semantic, nodes, mistakes)
     with mistakes.noted():
         project = replace(project, exposures=read_exposures(project.root, nodes), bases=read_bases(project.root))
+    with mistakes.noted():
+        project = replace(project, roles=tuple(read_roles(project.root, nodes)))
     mistakes.raise_any()
     nodes = governed(replace(project, nodes=nodes), mistakes)
     mistakes.raise_any()

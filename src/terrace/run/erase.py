@@ -2,7 +2,6 @@
 
 import hmac
 import re
-import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -22,8 +21,9 @@ from terrace.run.enforce import withdrawn
 from terrace.run.outcomes import STOPS, Outcome, Report
 from terrace.run.runner import run_locked
 from terrace.warehouse.audit import Audit
+from terrace.warehouse.durable import remove
 from terrace.warehouse.erased import Erasures, Sieve, load_erasures, recorded_digests, save_erasures
-from terrace.warehouse.layout import LAKE, audit_folder, own_lake_folder, table_folder
+from terrace.warehouse.layout import LAKE, SCRATCH, audit_folder, own_lake_folder, table_folder
 from terrace.warehouse.ledger import Ledger
 from terrace.warehouse.lock import writer_lock
 from terrace.warehouse.mask_key import mask_key
@@ -108,9 +108,11 @@ class _Erasure:
                 scrub_audit(Audit(folder, self.run_id), mentions, self.finding.origins)
         for folder in root.glob("_data_docs/*"):
             scrub_reports(folder, mentions)
+        for folder in root.glob(f"*/{SCRATCH}"):
+            remove(folder)
         scrub_logs(self.project.runtime_path, mentions)
         for folder in _stored(self.project):
-            shutil.rmtree(folder / PRIVATE / "drafts", ignore_errors=True)
+            remove(folder / PRIVATE / "drafts")
             _scrub_verdicts(folder, mentions)
 
     def clear_lakes(self, digests: frozenset[str]) -> dict[str, int]:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from urllib.parse import unquote
 
-import pyarrow.parquet as pq
-
 from terrace.names import counted
 from terrace.plan.arrivals import loads_here
 from terrace.plan.history import needed_by_snapshots
@@ -16,7 +14,8 @@ from terrace.project.graph import Project
 from terrace.project.jobs import Job
 from terrace.project.sources import Source
 from terrace.run.runner import run_locked
-from terrace.spark.catalog import register_all
+from terrace.spark.catalog import forget_registered, register_all
+from terrace.warehouse import parquet
 from terrace.warehouse.audit import AUDIT_TABLES, Audit
 from terrace.warehouse.commits import lake_commit, table_commit
 from terrace.warehouse.delta_log import DeltaLog
@@ -55,6 +54,9 @@ def maintain(project: Project, as_of: date | None = None) -> list[str]:
             reached = project.downstream(trimmed)
             report = run_locked(project, Request(tuple(n for n in project.nodes if n in reached), as_of=as_of))
             lines += [line for outcome in report.outcomes for line in (outcome.line(), *outcome.messages)]
+        # A shared catalog may have lost names since they were given.
+        if project.config.spark.shares_catalog:
+            forget_registered(project)
         register_all(project)
     return lines or ["Nothing needed doing."]
 
@@ -94,7 +96,7 @@ def _tidy_lake(known: Known, source: Source, expired: Sequence[Delivery], audit:
                 draft = merge([store.folder / file.path for file in batch], folder, gone)
                 drafts[path := lake_path(day, draft.name)] = draft
                 ids = sorted({id for file in batch for id in file.deliveries} - gone)
-                files.append(DataFile(path=path, rows=pq.read_metadata(draft).num_rows, deliveries=tuple(ids)))
+                files.append(DataFile(path=path, rows=parquet.footer(draft).num_rows, deliveries=tuple(ids)))
         if not (gone or drafts):
             return []
         after = before.with_deliveries(d.model_copy(update={"status": "expired"}) for d in expired)

@@ -9,6 +9,7 @@ import sqlglot
 
 from terrace.dates import Dates
 from terrace.errors import ProjectError, suggest
+from terrace.plan.request import new_run_id
 from terrace.project.graph import Project
 from terrace.project.jobs import Job
 from terrace.project.metrics import SEMANTIC_FOLDER
@@ -17,7 +18,10 @@ from terrace.spark.failures import explained
 from terrace.spark.metrics import metric_query
 from terrace.spark.server import running_server
 from terrace.spark.session import open_session
-from terrace.warehouse.layout import table_folder
+from terrace.warehouse.audit import Audit
+from terrace.warehouse.layout import LAKE, audit_folder, table_folder
+from terrace.warehouse.lock import writer_lock
+from terrace.warehouse.reads import record_reads
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -25,14 +29,16 @@ if TYPE_CHECKING:
 
 @contextmanager
 def query(project: Project, sql: str) -> Iterator[DataFrame]:
-    words, built = set(re.findall(r"\w+", sql.lower())), relations(project)
+    words = set(re.findall(r"\w+", sql.lower()))
     if not project.is_production:
         _refuse_writes(project, sql)
+    _keep_record(project, words)
+    built = relations(project)
     with explained(project.root):
         register_all(project)
     try:
         with explained(project.root), open_session(project, delta=True) as session:
-            if not running_server(project):
+            if project.config.spark.remote or not (running_server(project) or project.config.spark.metastore):
                 # Registering a table costs a read of its log, so a JVM of our own learns only the names in use.
                 register(session, (each for each in built if each.name in words or "show" in words))
             yield session.sql(sql)
@@ -54,6 +60,15 @@ def question(project: Project, name: str, by: Sequence[str], dates: Dates | None
         cause = f"{metric.table} is not built with the columns that {name} reads."
         raise ProjectError(cause, f"`terrace run +{metric.table}` builds it.", metric.place)
     return metric_query(metric, table.sql_name, by, dates)
+
+
+def _keep_record(project: Project, words: set[str]) -> None:
+    """A query that so much as spells a raw table's name or the lake's counts as reading it."""
+    named = [source.name for source in project.sources if {source.name, source.lake_name} & words]
+    record_reads(project, "sql", named or [LAKE] * any(word.endswith(LAKE) for word in words))
+    if "reads" in words and (audit := Audit(audit_folder(project), new_run_id())).has_spooled("reads"):
+        with writer_lock(project):
+            audit.flush()
 
 
 def _refuse_writes(project: Project, sql: str) -> None:

@@ -5,6 +5,7 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from terrace.buckets import BucketPath
 from terrace.errors import ProjectError
 from terrace.project.graph import Project
 from terrace.run.looking import looking_at
@@ -22,7 +23,8 @@ def make_site(project: Project, as_of: date, out: Path | None = None, docs_url: 
     index = write_site(project, as_of, site_folder(project), "..")
     if out is None:
         return index
-    beside = quote(Path(os.path.relpath(docs_folder(project), out.resolve())).as_posix())
+    docs = docs_folder(project)
+    beside = docs.as_uri() if isinstance(docs, BucketPath) else quote(os.path.relpath(docs, out.resolve()))
     return write_site(project, as_of, out, (docs_url or beside).rstrip("/"))
 
 

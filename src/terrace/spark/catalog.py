@@ -1,12 +1,15 @@
 """Registers built tables by name. A catalog holds nothing that cannot be remade from the warehouse."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
+from terrace.errors import ProjectError
 from terrace.fingerprint import fingerprint
 from terrace.names import quoted, snake_case, sql_text
 from terrace.project.graph import Project
@@ -33,6 +36,7 @@ class Relation:
     database: str
     name: str
     statements: tuple[str, ...]
+    folder: Path | None = None
 
     @property
     def sql_name(self) -> str:
@@ -44,10 +48,7 @@ def relations(project: Project) -> list[Relation]:
     audit = layout.audit_folder(project)
     found = [_table(audit.name, folder) for folder in audit.glob("*") if DeltaLog(folder).exists()]
     for node in project.nodes.values():
-        if isinstance(node, Source):
-            found += _lake_and_view(project, node)
-        elif DeltaLog(folder := layout.table_folder(project, node)).exists() and not withdrawal_of(folder):
-            found.append(_table(project.database_of(node), folder))
+        found += _lake_and_view(project, node) if isinstance(node, Source) else _job_table(project, node)
     found += (view for metric in project.metrics.values() for view in _metric_view(project, metric))
     return found if project.is_production else found + relations(project.production)
 
@@ -77,7 +78,7 @@ def register(session: SparkSession, chosen: Iterable[Relation]) -> None:
 def register_all(project: Project) -> None:
     """Gives each catalog that outlasts this command the names that it lacks."""
     whole = project if project.nodes else load_project(project.root, project.environment)
-    write_gold_script(whole)
+    write_scripts(whole)
     if (catalog := _lasting_catalog(project)) is None:
         return
     identity, record = catalog
@@ -87,18 +88,28 @@ def register_all(project: Project) -> None:
     keyed = {fingerprint(identity, relation.statements): relation for relation in relations(whole)}
     if lacking := [relation for key, relation in keyed.items() if key not in done]:
         with open_session(project, delta=True) as session:
+            if project.config.spark.shares_catalog:
+                for relation in lacking:
+                    _require_ours(session, relation)
             register(session, lacking)
         replace_file(record, json.dumps(list(keyed)))
 
 
-def write_gold_script(project: Project) -> None:
-    """SQL that gives any Spark the names of this environment's gold tables."""
-    gold = {project.database_of(job) for job in project.jobs if job.layer.tier == "gold"}
-    chosen = (each for each in relations(project) if each.database in (*gold, project.database(SEMANTIC)))
-    text = "".join(f"{statement};\n" for statement in _statements(chosen))
-    script = layout.gold_script(project)
-    if not script.exists() or script.read_text(encoding="utf-8") != text:
-        replace_file(script, text)
+def write_scripts(project: Project) -> None:
+    """SQL that gives any Spark the names of this environment's gold tables, and of each role's tables."""
+    chosen = {layout.gold_script(project): [job for job in project.jobs if job.layer.tier == "gold"]}
+    chosen |= {
+        layout.role_script(project, role.name): list(filter(role.covers, project.jobs)) for role in project.roles
+    }
+    for script, jobs in chosen.items():
+        names = {job.name for job in jobs}
+        tables = [table for job in jobs for table in _job_table(project, job)]
+        views = [
+            view for each in project.metrics.values() if each.table in names for view in _metric_view(project, each)
+        ]
+        text = "".join(f"{statement};\n" for statement in _statements((*tables, *views)))
+        if not script.exists() or script.read_text(encoding="utf-8") != text:
+            replace_file(script, text)
 
 
 def unregister(project: Project, folder: Path) -> None:
@@ -119,11 +130,23 @@ def forget_registered(project: Project) -> None:
 def _lasting_catalog(project: Project) -> tuple[object, Path] | None:
     """What tells it from any other, and the record of what it has been given."""
     settings = project.config.spark
-    if settings.metastore or settings.remote:
+    if settings.shares_catalog:
         identity = settings.remote, settings.metastore and settings.metastore.url
         return identity, layout.catalog_folder(project) / "registered.json"
     server = running_server(project)
     return (server.started, project.runtime_path / "registered.json") if server else None
+
+
+def _require_ours(session: SparkSession, relation: Relation) -> None:
+    """In a shared catalog, a name may already be another warehouse's. Its readers would get that one's rows."""
+    if relation.folder and session.catalog.tableExists(relation.sql_name):
+        found = session.sql(
+            f"show table extended in {quoted(relation.database)} like {sql_text(relation.name)}"
+        ).first()
+        location = re.search(r"(?m)^Location: (?:file:)?(.*)$", found["information"]) if found else None
+        if not location or str(relation.folder) not in (location[1], unquote(location[1])):
+            cause = f"the catalog already has a {relation.database}.{relation.name} that is not {relation.folder}."
+            raise ProjectError(cause, "Rename the job, or drop that name from the catalog if it is out of date.")
 
 
 def _statements(chosen: Iterable[Relation]) -> Iterable[str]:
@@ -133,7 +156,13 @@ def _statements(chosen: Iterable[Relation]) -> Iterable[str]:
 def _table(database: str, folder: Path) -> Relation:
     name = f"{quoted(database)}.{quoted(folder.name)}"
     create = f"create table if not exists {name} using delta location {sql_text(str(folder))}"
-    return Relation(database, folder.name, (f"create database if not exists {quoted(database)}", create))
+    return Relation(database, folder.name, (f"create database if not exists {quoted(database)}", create), folder)
+
+
+def _job_table(project: Project, job: Job) -> list[Relation]:
+    state = (store := table_store(project, job)).recorded()
+    is_named = not state.withdrawn if state else store.log.exists()
+    return [_table(project.database_of(job), store.folder)] if is_named else []
 
 
 def _lake_and_view(project: Project, source: Source) -> list[Relation]:

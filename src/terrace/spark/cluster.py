@@ -1,5 +1,6 @@
 """Spark's settings for what lies beyond this machine: a cluster, S3 and a shared metastore."""
 
+from terrace.buckets import SCHEMES
 from terrace.credentials import reveal
 from terrace.project.graph import Project
 from terrace.spark.jars import POSTGRESQL, S3A
@@ -29,7 +30,7 @@ def packages_of(project: Project) -> list[str]:
 
 def _uses_s3(project: Project) -> bool:
     locations = project.config.locations
-    return locations.warehouse.startswith(("s3://", "s3a://")) or bool(locations.s3.model_fields_set)
+    return locations.warehouse.startswith(SCHEMES) or bool(locations.s3.model_fields_set)
 
 
 def _s3_conf(project: Project) -> dict[str, str]:
@@ -60,6 +61,9 @@ def _metastore_conf(project: Project) -> dict[str, str]:
             "javax.jdo.option.ConnectionPassword": reveal(metastore.password or ""),
             # Spark ships no schema tool, so an empty database gets its tables on first use.
             "datanucleus.schema.autoCreateAll": "true",
+            # All at once, because a table that is made inside a transaction deadlocks with it.
+            "datanucleus.autoStartMechanism": "MetaData",
+            "datanucleus.autoStartMetaDataFiles": "/package.jdo",
             "hive.metastore.schema.verification": "false",
             "hive.metastore.try.direct.sql": "false",
         }

@@ -24,6 +24,7 @@ AUDIT_TABLES = {
     | dict.fromkeys(("file", "file_hash", "event", "reason", "who"), "string")
     | {"delivery_date": "date", "load": "long", "rows": "long"},
     "waivers": _COMMON | dict.fromkeys(("expectation", "failure", "reason", "who"), "string"),
+    "reads": _COMMON | dict.fromkeys(("who", "command"), "string"),
     "erasures": _COMMON | dict.fromkeys(("kind", "reason", "who"), "string") | {"rows": "long"},
 }
 
@@ -44,9 +45,12 @@ class Audit:
 
     def flush(self) -> None:
         """Commits the spool, with whatever a crashed run left in it. Doing so twice adds nothing."""
-        if any(self.folder.glob("*/_spool/[!.]*")):
+        if self.has_spooled("*"):
             for kind in AUDIT_TABLES:
                 self._flush(kind)
+
+    def has_spooled(self, kind: str) -> bool:
+        return any(self.folder.glob(f"{kind}/_spool/[!.]*"))
 
     def _spool(self, kind: str) -> Path:
         return self.folder / kind / "_spool"
@@ -77,8 +81,8 @@ class Audit:
 
 def _write_batch(batch: Path, columns: Mapping[str, str]) -> None:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
+    from terrace.warehouse import parquet
     from terrace.warehouse.arrow_types import arrow_schema
 
     notes, target = list(batch.iterdir()), batch.with_suffix(".parquet")
@@ -86,7 +90,7 @@ def _write_batch(batch: Path, columns: Mapping[str, str]) -> None:
         records = [record for note in notes for record in json.loads(note.read_bytes())]
         table = pa.table({name: [record.get(name) for record in records] for name in columns})
         draft = target.with_name(f".{target.name}")
-        pq.write_table(table.cast(arrow_schema(columns)), draft)
+        parquet.write(draft, table.cast(arrow_schema(columns)))
         move_file(draft, target)
     for note in notes:
         note.unlink()

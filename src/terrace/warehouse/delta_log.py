@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from terrace.buckets import BucketPath
 from terrace.errors import PlatformError
 from terrace.warehouse.durable import create_file
 
@@ -78,7 +79,8 @@ class DeltaLog:
     def snapshot(self) -> Any:
         from deltalake import DeltaTable
 
-        return DeltaTable(self.folder.as_uri())
+        options = self.folder.account.delta_options if isinstance(self.folder, BucketPath) else None
+        return DeltaTable(self.folder.as_uri(), storage_options=options)
 
     def write(self, version: int, commit: Commit) -> None:
         now = time.time_ns() // 1_000_000

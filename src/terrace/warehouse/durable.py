@@ -1,16 +1,25 @@
 """File writes that a crash leaves either whole or absent."""
 
 import os
+import shutil
 import uuid
 from pathlib import Path
 
+from terrace.buckets import BucketPath
+
 
 def replace_file(path: Path, text: str, mode: int = 0o666) -> None:
-    _draft(path, text, mode).replace(path)
+    if isinstance(path, BucketPath):
+        path.put(text.encode())
+    else:
+        _draft(path, text, mode).replace(path)
 
 
 def create_file(path: Path, text: str, mode: int = 0o666) -> None:
     """Raises FileExistsError if another process got there first, which a rename would not."""
+    if isinstance(path, BucketPath):
+        path.put(text.encode(), IfNoneMatch="*")
+        return
     draft = _draft(path, text, mode)
     try:
         path.hardlink_to(draft)
@@ -19,10 +28,21 @@ def create_file(path: Path, text: str, mode: int = 0o666) -> None:
 
 
 def move_file(source: Path, target: Path) -> None:
-    with source.open("rb") as stream:
-        os.fsync(stream.fileno())
+    if not isinstance(source, BucketPath):
+        with source.open("rb") as stream:
+            os.fsync(stream.fileno())
     target.parent.mkdir(parents=True, exist_ok=True)
     source.replace(target)
+
+
+def remove(path: Path) -> None:
+    """A whole folder, or a file on a disk, if it is there."""
+    if isinstance(path, BucketPath):
+        path.remove_tree()
+    elif path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _draft(path: Path, text: str, mode: int) -> Path:

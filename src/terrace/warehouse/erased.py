@@ -57,7 +57,7 @@ def recorded_digests(project: Project) -> frozenset[str]:
     erasures = load_erasures(project)
     if erasures.digests and erasures.key != fingerprint(mask_key(project)):
         cause = "people were erased under another key, so they could not be kept out of new files."
-        remedy = f"Restore .terrace/mask.key, or set {KEY_VARIABLE} to that key."
+        remedy = f"Restore _secrets/mask.key in the warehouse, or set {KEY_VARIABLE} to that key."
         raise ProjectError(cause, remedy, str(erasures_file(project)))
     return erasures.digests
 

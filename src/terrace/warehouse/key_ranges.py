@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
+from terrace.warehouse import parquet
 from terrace.warehouse.state import DataFile
 
 type Ranges = dict[str, tuple[Any, Any]]
@@ -21,7 +20,7 @@ def ranged_columns(fields: Iterable[Mapping[str, Any]], keys: Collection[str]) -
 
 def ranges_of(paths: Iterable[Path], columns: Collection[str]) -> Ranges:
     found: dict[str, list[Any]] = {name: [] for name in columns}
-    for footer in map(pq.read_metadata, paths):
+    for footer in map(parquet.footer, paths):
         for group in map(footer.row_group, range(footer.num_row_groups)):
             chunks = {chunk.path_in_schema: chunk.statistics for chunk in map(group.column, range(group.num_columns))}
             for name in columns:

@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-from terrace.project.graph import Project
+from terrace.project.graph import Node, Project
 from terrace.project.jobs import Job
+from terrace.project.roles import AUDIT
 from terrace.project.sources import Source
 from terrace.warehouse.delta_log import DeltaLog
 
 LAKE = "data_lake"
-AUDIT = "audit"
+SCRATCH = "_scratch"
+
+
+def database_folder(project: Project, node: Node) -> Path:
+    return project.warehouse_path / (project.database(LAKE) if isinstance(node, Source) else project.database_of(node))
+
+
+def own_folder(project: Project, node: Node) -> Path:
+    return own_lake_folder(project, node) if isinstance(node, Source) else table_folder(project, node)
 
 
 def table_folder(project: Project, job: Job) -> Path:
@@ -45,8 +54,20 @@ def gold_script(project: Project) -> Path:
     return catalog_folder(project) / "gold.sql"
 
 
+def role_script(project: Project, role: str) -> Path:
+    return catalog_folder(project) / "roles" / f"{role}.sql"
+
+
+def secrets_folder(project: Project) -> Path:
+    return project.warehouse_path / "_secrets"
+
+
+def mask_key_file(project: Project) -> Path:
+    return secrets_folder(project) / "mask.key"
+
+
 def erasures_file(project: Project) -> Path:
-    return project.warehouse_path / "_erasures.json"
+    return secrets_folder(project) / "erasures.json"
 
 
 def retired_folder(project: Project) -> Path:

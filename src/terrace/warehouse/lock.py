@@ -1,14 +1,19 @@
-"""One writer at a time for each environment. The system releases the lock when its holder dies."""
+"""One writer at a time for each environment. A holder that dies loses the lock."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from terrace.buckets import BucketPath
 from terrace.errors import PlatformError
 from terrace.project.graph import Project
+from terrace.warehouse.format import record_format
 from terrace.warehouse.layout import lock_file
+from terrace.warehouse.lease import lease
+from terrace.warehouse.privacy import close_roots
 
 logger = logging.getLogger(__name__)
 
@@ -16,20 +21,34 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def writer_lock(project: Project) -> Iterator[None]:
     """Holds the lock, and reports a storage failure under it as one that a retry may mend."""
-    lock = FileLock(lock_file(project))
+    path = lock_file(project)
     try:
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            logger.warning("Another run is writing to this warehouse. Waiting for it to end.")
-            lock.acquire()
-        yield
+        with lease(path, _say_waiting) if isinstance(path, BucketPath) else _file_lock(path):
+            record_format(project.warehouse_path)
+            close_roots(project)
+            yield
     except OSError as error:
         raise storage_failure(error) from error
+
+
+@contextmanager
+def _file_lock(path: Path) -> Iterator[None]:
+    lock = FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        _say_waiting()
+        lock.acquire()
+    try:
+        yield
     finally:
         lock.release()
 
 
+def _say_waiting() -> None:
+    logger.warning("Another run is writing to this warehouse. Waiting for it to end.")
+
+
 def storage_failure(error: OSError) -> PlatformError:
-    remedy = "Every table is still whole. Check the disk's free space and permissions, then run again."
+    remedy = "Every table is still whole. Check the storage's free space, permissions and address, then run again."
     return PlatformError(f"storage failed: {error.strerror or error}.", remedy, str(error.filename or ""))

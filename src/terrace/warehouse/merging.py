@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.dataset as ds
-import pyarrow.parquet as pq
 
+from terrace.warehouse import parquet
 from terrace.warehouse.state import FILE_ROWS, DataFile
 
 
@@ -25,10 +25,11 @@ def batches_of(files: Sequence[DataFile]) -> list[list[DataFile]]:
 
 
 def merge(paths: Sequence[Path], folder: Path, without: Collection[int] = ()) -> Path:
-    schema = pa.unify_schemas([pq.read_schema(path) for path in paths], promote_options="permissive")
+    schema = pa.unify_schemas(
+        [parquet.footer(path).schema.to_arrow_schema() for path in paths], promote_options="permissive"
+    )
     keep = ~ds.field("_delivery").isin(list(without)) if without else None
-    folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{uuid.uuid4().hex}.parquet"
-    rows = ds.dataset(list(map(str, paths)), schema.remove_metadata()).to_table(filter=keep)
-    pq.write_table(rows, draft, compression="zstd", store_schema=False)
+    rows = parquet.dataset(paths, schema.remove_metadata()).to_table(filter=keep)
+    parquet.write(draft, rows)
     return draft

@@ -3,10 +3,9 @@
 The next state is written first and names its commit. It counts only once the log holds that commit.
 """
 
-import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +17,8 @@ from terrace.project.jobs import Job
 from terrace.project.sources import Source
 from terrace.warehouse import layout
 from terrace.warehouse.delta_log import Commit, DeltaLog
-from terrace.warehouse.durable import move_file, replace_file
+from terrace.warehouse.durable import move_file, remove, replace_file
+from terrace.warehouse.format import require_known_format
 from terrace.warehouse.ledger import Ledger
 from terrace.warehouse.state import Extracted, Record, Refusal, Stored, TableState, Waiver
 
@@ -71,11 +71,13 @@ class Store[State: Stored]:
     def drafts(self) -> Iterator[Path]:
         """A folder for files that no reader sees. Whatever is not committed goes with it."""
         folder = self.folder / PRIVATE / "drafts"
-        shutil.rmtree(folder, ignore_errors=True)
+        # Whoever may read the table may not read a refused candidate, or the values in a verdict.
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _discard(folder)
         try:
             yield folder / uuid.uuid4().hex
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            _discard(folder)
 
     @property
     def refusal(self) -> Refusal | None:
@@ -113,6 +115,7 @@ class Store[State: Stored]:
 
     def recorded(self) -> State | None:
         """What terrace last wrote, whatever has happened to the table since."""
+        require_known_format(self.folder.parents[1])
         pending = self._read("next", self.model)
         if pending and self.log.holds(pending.version, pending.commit_id):
             return pending
@@ -128,6 +131,12 @@ class Store[State: Stored]:
         for path in {file.path for file in pending.files} - self.log.live_files():
             (self.folder / path).unlink(missing_ok=True)
         self._file("next").unlink()
+
+
+def _discard(drafts: Path) -> None:
+    # A cancelled Spark task may still be writing there, and the next build clears what is left.
+    with suppress(OSError):
+        remove(drafts)
 
 
 def table_store(project: Project, job: Job) -> Store[TableState]:

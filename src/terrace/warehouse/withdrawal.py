@@ -1,9 +1,9 @@
 """Takes a table's rows out of reach, where its last good version may not stay."""
 
-import shutil
 from pathlib import Path
 
 from terrace.warehouse.commits import table_commit
+from terrace.warehouse.durable import remove
 from terrace.warehouse.state import Extracted, TableState
 from terrace.warehouse.store import Store
 
@@ -24,10 +24,3 @@ def remove_extracts(store: Store[TableState], extracts: Path) -> None:
         remove(path)
     if store.extracted.paths:
         store.set_extracted(Extracted())
-
-
-def remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
