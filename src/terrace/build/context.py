@@ -5,8 +5,6 @@ import uuid
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib import import_module
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from terrace.errors import TerraceError
@@ -20,6 +18,7 @@ from terrace.spark.session import interrupt, interrupt_abandoned, open_session, 
 from terrace.warehouse.audit import Audit
 from terrace.warehouse.durable import replace_file
 from terrace.warehouse.layout import audit_folder, lock_file
+from terrace.warehouse.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -43,7 +42,7 @@ class Context:
         self._suites: Future[None] | None = None
         self._is_cancelled = False
         self._exits = ExitStack()
-        self.scratch = Path(self._exits.enter_context(TemporaryDirectory(prefix="terrace-")))
+        self.scratch = self._exits.enter_context(scratch_folder(project))
 
     def __enter__(self) -> Self:
         return self

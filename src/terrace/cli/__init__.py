@@ -30,6 +30,7 @@ _PANELS = {
         operating.retire,
         operating.erase,
         operating.maintain,
+        operating.grants,
     ),
 }
 for panel, commands in _PANELS.items():

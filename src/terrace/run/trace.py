@@ -12,6 +12,7 @@ from terrace.project.jobs import Job
 from terrace.run.looking import looking_at
 from terrace.warehouse.ledger import ARRIVAL_ORDER, Delivery
 from terrace.warehouse.mask_key import mask_key
+from terrace.warehouse.reads import record_reads
 
 
 def trace(project: Project, table: str, key: Sequence[str], as_of: date) -> tuple[list[str], list[list[str | None]]]:
@@ -30,6 +31,7 @@ def trace(project: Project, table: str, key: Sequence[str], as_of: date) -> tupl
     with looking_at(project, job.name, as_of) as context:
         if context.known.table(job.name) is None and context.planner.missing_inputs(job):
             raise ProjectError(f"{job.inputs[0]} has no accepted delivery yet.", "Deliver a file, then `terrace run`.")
+        record_reads(project, "trace", job.inputs)
         return _versions(context, job, key)
 
 
