@@ -1,5 +1,5 @@
 """Airflow DAGs made from the project's graph: one for each domain, and one for maintenance."""
 
-from terrace.orchestration.dags import make_dags
+from terrace.airflow import make_dags
 
 globals().update(make_dags(__file__))

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
-__all__ = ["table"]
+from terrace.credentials import reveal
+
+__all__ = ["reveal", "table"]
 
 
 def table[Function: Callable[..., object]](**declaration: object) -> Callable[[Function], Function]:

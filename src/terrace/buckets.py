@@ -132,7 +132,7 @@ class BucketPath(PosixPath):
 
     def open(
         self, mode: str = "r", buffering: int = -1, encoding: Any = None, errors: Any = None, newline: Any = None
-    ) -> Any:  # type: ignore[override]
+    ) -> Any:
         if "r" not in mode:
             self._require_leases()
         stream = self._call("open", self.key, f"{mode[0]}b")

@@ -5,9 +5,7 @@ import re
 from collections.abc import Callable
 
 from terrace.errors import ProjectError
-from terrace.redaction import hide, redacted
-
-__all__ = ["connection_lookup", "redacted", "reveal"]
+from terrace.redaction import hide
 
 _REFERENCE = re.compile(r"\$\{(?:conn\.(?P<id>[\w-]+)\.(?P<field>[\w.]+)|(?P<name>\w+))\}")
 
@@ -16,6 +14,7 @@ connection_lookup: Callable[[str, str], str | None] | None = None
 
 
 def reveal(text: str) -> str:
+    """The text with its references filled in. From then on, terrace hides those values in its messages."""
     return _REFERENCE.sub(_value_of, text)
 
 

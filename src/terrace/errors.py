@@ -51,6 +51,11 @@ class Mistakes(list[ProjectError]):
             raise self[0] if len(self) == 1 else ProjectError("\n".join([f"{len(self)} mistakes.", *map(str, self)]))
 
 
+def storage_failure(error: OSError) -> PlatformError:
+    remedy = "Every table is still whole. Check the storage's free space, permissions and address, then run again."
+    return PlatformError(f"storage failed: {error.strerror or error}.", remedy, str(error.filename or ""))
+
+
 def suggest(name: str, known: Iterable[str], otherwise: str = "") -> str:
     """A remedy for a misspelt name."""
     near = get_close_matches(name, sorted(known), n=1)

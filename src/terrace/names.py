@@ -45,3 +45,13 @@ def sql_text(text: str) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def as_text(column: str, sql_type: str) -> str:
+    """SQL for a typed value as raw spells it."""
+    if sql_type.startswith(("struct", "array", "map", "variant")):
+        return f"to_json({column})"
+    if sql_type == "binary":
+        return f"lower(hex({column}))"
+    # The session is in UTC, and the mark keeps a source's `timezone` from moving an instant.
+    return f"concat(string({column}), 'Z')" if sql_type == "timestamp" else f"string({column})"

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from terrace.project.load import load_settings
 from terrace.services.airflow_server import running_airflow, signed_in
+from terrace.spark.launch import spark_environment, spark_submit
 
 BIN = Path(sys.executable).parent
 
@@ -18,6 +19,25 @@ def terrace(root, *arguments, code=0):
     done = subprocess.run([BIN / "terrace", *arguments], cwd=root, capture_output=True, text=True)
     assert done.returncode == code, done.stderr
     return done
+
+
+def beeline(url, password, *queries):
+    options = ["--outputformat=csv2", "--showHeader=false", "--silent=true", "--force=true"]
+    command = [spark_submit().with_name("beeline"), "-u", url, "-n", "anyone", "-p", password, *options]
+    command += [word for query in queries for word in ("-e", query)]
+    return subprocess.run(
+        command, env=os.environ | spark_environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+
+
+def over_connect(url, query):
+    """As a notebook does, in a process that knows nothing of terrace."""
+    code = "import sys, json, pyspark.sql as s; rows = s.SparkSession.builder.getOrCreate().sql(sys.argv[1]).collect()"
+    command = [sys.executable, "-c", f"{code}; print(json.dumps(rows, default=str))", query]
+    done = subprocess.run(command, env=os.environ | {"SPARK_REMOTE": url}, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout)
 
 
 def eventually(look, seconds=600):
@@ -29,11 +49,11 @@ def eventually(look, seconds=600):
 
 
 class Live:
-    def __init__(self, root):
+    def __init__(self, root, api=None):
         self.root = root
         self.project = load_settings(root)
         self.airflow = running_airflow(self.project)
-        self.api = signed_in(self.project, self.airflow)
+        self.api = api or signed_in(self.project, self.airflow)
 
     def call(self, method, path, body=None, **query):
         answer = self.api.request(method, path, json=body, params=query)

@@ -53,6 +53,6 @@ def test_a_service_that_dies_at_its_start_shows_its_log(project):
 def test_the_usual_port_is_used_only_while_it_is_free():
     with socket.create_server((processes.LOOPBACK, 0)) as holder:
         usual = holder.getsockname()[1]
-        assert processes.free_port(usual) != usual
+        assert processes.choose_port("spark", None, usual) != usual
 
-    assert processes.free_port(usual) == usual
+    assert processes.choose_port("spark", None, usual) == usual

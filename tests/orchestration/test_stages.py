@@ -1,10 +1,11 @@
-from terrace.orchestration.stages import foreign_inputs, stages_of
+from terrace.orchestration.stages import foreign_inputs, stages_of, tables_of
 from terrace.project.load import load_project
 from tests.orchestration.projects import add_domain, job, new_project
 
 
 def stages(root, domain):
-    return [(stage.name, set(stage.tables)) for stage in stages_of(load_project(root), domain)]
+    project = load_project(root)
+    return [(stage.name, set(stage.tables)) for stage in stages_of(project, tables_of(project, domain))]
 
 
 def test_tables_of_one_layer_share_a_stage_even_when_one_reads_another(tmp_path):

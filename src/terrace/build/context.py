@@ -95,8 +95,9 @@ class Context:
                 interrupt_abandoned(url, note.read_text())
             replace_file(note, session_id)
             self._exits.callback(note.unlink)
+        needs_delta = any(source.declared.delta or source.declared.table for source in self.project.sources)
         small = is_small(Known(self.project, self.known.lent), self.request.tables)
-        return self._exits.enter_context(open_session(self.project, small=small, session_id=session_id))
+        return self._exits.enter_context(open_session(self.project, needs_delta, small, session_id))
 
     def _check_suites(self) -> None:
         from terrace.gates.judge import check_suite

@@ -4,8 +4,9 @@ import importlib
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import Path
+from types import ModuleType
 
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, SparkSession
@@ -20,25 +21,30 @@ _imported_for: dict[str, object] = {}
 
 
 def function_of(root: Path, job: Job, run: object) -> Callable[..., object] | None:
-    """The job's function as its files are now, though this process may have imported them for an earlier run."""
     if job.code.query is not None:
         return None
+    module = module_of(root, job.file.removesuffix(".py").replace("/", "."), job.code.packages, run)
+    function: Callable[..., object] = getattr(module, job.name)
+    return function
+
+
+def module_of(root: Path, name: str, packages: Set[str], run: object) -> ModuleType:
+    """As the project's `packages` are now, though this process may have imported them for an earlier run."""
     with _importing:
-        _forget(package for package in job.code.packages if _imported_for.get(package) is not run)
-        _imported_for.update(dict.fromkeys(job.code.packages, run))
+        _forget(package for package in packages if _imported_for.get(package) is not run)
+        _imported_for.update(dict.fromkeys(packages, run))
         # Python trusts cached bytecode through an edit that keeps a file's size and second.
         earlier, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         sys.path.insert(0, str(root))
         try:
-            module = importlib.import_module(job.file.removesuffix(".py").replace("/", "."))
+            module = importlib.import_module(name)
         finally:
             sys.path.remove(str(root))
             sys.dont_write_bytecode = earlier
         # Executors do not have the project's files, so its functions travel whole.
-        for package in job.code.packages & sys.modules.keys():
+        for package in packages & sys.modules.keys():
             cloudpickle.register_pickle_by_value(sys.modules[package])  # type: ignore[no-untyped-call]
-    function: Callable[..., object] = getattr(module, job.name)
-    return function
+    return module
 
 
 def call(

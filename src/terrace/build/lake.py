@@ -37,7 +37,8 @@ class _Landed:
 def load_arrivals(context: Context, source: Source, arrivals: Sequence[Arrival]) -> list[str]:
     """Returns what the user should know."""
     ledger, store = context.known.ledger(source), lake_store(context.project, source)
-    let_settle(arrivals, context.project.config.locations.settle_seconds)
+    if source.declared.files:
+        let_settle(arrivals, context.project.config.locations.settle_seconds)
     now, sieve = datetime.now(UTC), sieve_of(context.project, source)
     load = max((delivery.load for delivery in ledger.deliveries), default=0) + 1
     with store.drafts() as folder, ThreadPoolExecutor(os.process_cpu_count()) as pool:
@@ -82,6 +83,7 @@ def _take(arrival: Arrival, id: int, load: int, now: datetime, read: Callable[[D
             load=load,
             pattern=arrival.pattern,
             loaded_at=now,
+            pull=arrival.pull,
         )
         return read(new)
     if earlier.options == arrival.options or earlier.status == "expired":

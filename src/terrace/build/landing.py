@@ -78,17 +78,7 @@ def physical_names(header: tuple[str, ...]) -> list[str]:
 
 
 def _origin(block: Block, delivery: Delivery, rows_before: int) -> list[pa.Array]:
-    same = {
-        "_file": delivery.path,
-        "_member": block.member,
-        "_file_hash": delivery.hash,
-        "_delivery_date": delivery.date,
-        "_loaded_at": delivery.loaded_at,
-        "_load": delivery.load,
-        "_pattern": delivery.pattern,
-        "_delivery": delivery.id,
-        "_unparsed": None,
-    }
+    same = delivery.origin | {"_member": block.member, "_unparsed": None}
     columns = {name: pa.repeat(pa.scalar(value, _ORIGIN.field(name).type), block.rows) for name, value in same.items()}
     columns["_row"] = pa.arange(rows_before + 1, rows_before + 1 + block.rows)
     if block.unparsed is not None:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from pyspark.sql import DataFrame
 
+from terrace.buckets import BucketPath
 from terrace.build.context import Context
 from terrace.build.frames import scan, sized
+from terrace.build.in_place import pinned_rows
 from terrace.names import quoted
 from terrace.project.sources import Source
 from terrace.warehouse.layout import lake_folder
@@ -26,7 +28,10 @@ def read_raw(context: Context, source: Source, ids: Collection[int]) -> DataFram
     stored = {column.physical: "string" for column in ledger.columns} | ORIGIN
     files, schema = ledger.files_of(ids), ", ".join(f"{name} {kind}" for name, kind in stored.items())
     paths = _paths(context, lake_folder(context.project, source), files)
-    rows = sized(scan(context.spark, paths, schema), sum(file.rows for file in files))
+    rows, pinned = scan(context.spark, paths, schema), [delivery for delivery in ledger.pinned if delivery.id in ids]
+    for delivery in pinned:
+        rows = rows.unionByName(pinned_rows(context, source, delivery), allowMissingColumns=True)
+    rows = sized(rows, sum(each.rows for each in files) + sum(each.rows for each in pinned))
     if any(delivery not in ids for file in files for delivery in file.deliveries):
         rows = rows.where(among(ids))
     views = ledger.view_columns("physical")
@@ -54,7 +59,7 @@ def among(deliveries: Collection[int]) -> str:
 
 def _paths(context: Context, folder: Path, files: Sequence[DataFile]) -> list[Path]:
     tiny = [file for file in files if file.rows < _TINY_ROWS]
-    if len(tiny) < _MANY_FILES or context.project.config.spark.remote:
+    if len(tiny) < _MANY_FILES or isinstance(folder, BucketPath):
         return [folder / file.path for file in files]
     gathered = (_gathered(tuple(folder / f.path for f in batch), context.scratch) for batch in batches_of(tiny))
     return [*gathered, *(folder / file.path for file in files if file.rows >= _TINY_ROWS)]

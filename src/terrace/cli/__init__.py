@@ -7,8 +7,8 @@ import traceback
 
 import typer
 
-from terrace.cli import building, developing, looking, operating, services, source, starting
-from terrace.errors import PlatformError, TerraceError
+from terrace.cli import building, developing, looking, operating, serve, services, source, starting
+from terrace.errors import PlatformError, TerraceError, storage_failure
 
 app = typer.Typer(
     help="A layered lakehouse that checks each layer's promise on every run.",
@@ -36,6 +36,7 @@ _PANELS = {
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(serve.app, name="serve", rich_help_panel="Operate")
 app.add_typer(source.app, name="source", rich_help_panel="Start")
 
 
@@ -47,6 +48,9 @@ def main() -> None:
     except TerraceError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except OSError as error:
+        print(f"error: {storage_failure(error)}", file=sys.stderr)
+        sys.exit(PlatformError.exit_code)
     except Exception:
         # Python's own exit code, 1, would read as refused data.
         traceback.print_exc()

@@ -37,12 +37,13 @@ def run(
 def status(
     selectors: Selectors = None,
     format: OutputFormat = Format.TABLE,
+    json: Annotated[bool, typer.Option("--json", help="The same as --format json, for monitoring.")] = False,
     state: State = None,
     as_of: AsOf = None,
     env: Environment = None,
 ) -> None:
     """Say what is stale, refused, waiting or late, and why."""
-    _print_forecast(*prepare(selectors, env, as_of, state=state), format)
+    _print_forecast(*prepare(selectors, env, as_of, state=state), Format.JSON if json else format)
 
 
 def prepare(

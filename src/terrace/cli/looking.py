@@ -105,7 +105,7 @@ def ls(
             node.layer,
             node.domain,
             ", ".join(node.declared.grain) if isinstance(node, Job) else "",
-            ", ".join(node.inputs if isinstance(node, Job) else (feed.pattern for feed in node.feeds)),
+            ", ".join(node.inputs if isinstance(node, Job) else node.origins),
             ", ".join(name for name, exposure in project.exposures.items() if node.name in exposure.reads),
         )
         for node in map(project.nodes.__getitem__, request.tables)

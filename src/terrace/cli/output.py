@@ -27,7 +27,8 @@ def say(message: str) -> None:
 
 def print_rows(names: Sequence[str], rows: Iterable[Cells], format: Format, numeric: Collection[int] = ()) -> None:
     if format is Format.JSON:
-        print_json(json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in rows)
+        typed = ([json.loads(c or "null") if i in numeric else c for i, c in enumerate(row)] for row in rows)
+        print_json(json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in typed)
     elif format is Format.CSV:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(map(_as_text, names))

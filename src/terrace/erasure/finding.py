@@ -60,6 +60,11 @@ def sources_of(project: Project, kind: str) -> list[Source]:
 def find(project: Project, kind: str, values: Collection[str], in_landing: bool = True) -> Finding:
     if not all(value.strip() for value in values):
         raise ProjectError("the id is blank.", "Give it as it is in the source's files.")
+    for source in (source for source in sources_of(project, kind) if source.declared.is_in_place):
+        cause = (
+            f"{source.origins[0]} is read in place, so terrace could neither erase a person there nor keep them out."
+        )
+        raise ProjectError(cause, "Add `copied: true` and run, then erase.", source.place)
     finding, key = Finding(kind, defaultdict(set, {kind: {value.strip() for value in values}})), mask_key(project)
     earlier = recorded_digests(project)
     for source in sources_of(project, kind):

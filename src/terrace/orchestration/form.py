@@ -19,10 +19,10 @@ _PLACE = "the trigger form"
 @dataclass(frozen=True, slots=True)
 class Form:
     tables: tuple[str, ...]
-    dates: Dates | None
-    force: bool
-    waivers: tuple[tuple[str, str | None], ...]
-    reason: str
+    dates: Dates | None = None
+    force: bool = False
+    waivers: tuple[tuple[str, str | None], ...] = ()
+    reason: str = ""
 
 
 def fields() -> dict[str, Param]:

@@ -11,8 +11,10 @@ from typing import Any
 from airflow.sdk import BaseOperator, BaseOperatorLink, Context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException, DownstreamTasksSkipped
 
+from terrace import credentials
 from terrace.errors import PlatformError, ProjectError
 from terrace.orchestration.backfill import Backfill, backfill_of
+from terrace.orchestration.connections import connection_field
 from terrace.orchestration.data_docs import docs_url
 from terrace.orchestration.form import Form, read_form
 from terrace.orchestration.stages import Stage
@@ -25,9 +27,11 @@ _WORKED_ON = ("built", "unchanged", "revalidated", "relabelled")
 
 
 class Build(BaseOperator):
-    """Validates and commits one stage. It is red only if it could not run."""
+    """Validates and commits one stage. It is red only if it could not run. In a team's own DAG it has no `domain`."""
 
-    def __init__(self, *, project: Project, domain: str, stage: Stage, first_task: str | None, **options: Any) -> None:
+    def __init__(
+        self, *, project: Project, domain: str | None, stage: Stage, first_task: str | None, **options: Any
+    ) -> None:
         doc = f"Builds what is stale in {', '.join(f'`{name}`' for name in stage.tables)}."
         super().__init__(task_id=f"build_{stage.name}", doc_md=doc, **options)
         self.project = project
@@ -38,9 +42,7 @@ class Build(BaseOperator):
     def execute(self, context: Context) -> None:
         ti = context["ti"]
         with _engine_call():
-            form = read_form(self.project, self.domain, context["params"])
-            first = self.first_task
-            outcomes = self._go_on(context, form, first) if first else self._begin(context, form)
+            outcomes = self._turn(context)
         ti.xcom_push(_REPORT, Report(outcomes=tuple(outcomes or ())).model_dump_json())
         own = [outcome for outcome in outcomes or [] if outcome.table in self.stage.tables]
         # An earlier try may have committed a table and died before it could tell anyone.
@@ -55,6 +57,13 @@ class Build(BaseOperator):
         if failed := [outcome for outcome in own if outcome.error_code]:
             retry = any(outcome.error_code == PlatformError.exit_code for outcome in failed)
             raise (PlatformError if retry else AirflowFailException)(_describe(self.project, failed))
+
+    def _turn(self, context: Context) -> list[Outcome] | None:
+        if self.domain is None:
+            # The form, the backfill and the tasks that follow are the team's own, so none is read or skipped.
+            return self._build(Form(self.stage.tables))
+        form = read_form(self.project, self.domain, context["params"])
+        return self._go_on(context, form, self.first_task) if self.first_task else self._begin(context, form)
 
     def _begin(self, context: Context, form: Form) -> list[Outcome] | None:
         """The first task of a run. None means that the whole run has nothing to do."""
@@ -136,6 +145,10 @@ class Gate(BaseOperator):
             (self.log.error if outcome in refused else self.log.info)("%s", _describe(self.project, [outcome]))
         if refused:
             raise AirflowFailException(_describe(self.project, refused))
+        if late := [outcome for outcome in outcomes if outcome.is_late]:
+            # A delivery that is late with only a warning leaves the gate green, but someone should still hear of it.
+            for notify in self.on_failure_callback:
+                notify(context | {"exception": _describe(self.project, late)})
         if blocked := [outcome.table for outcome in outcomes if outcome.status == "blocked"]:
             raise AirflowSkipException(f"Held back by a table that is not built: {', '.join(blocked)}.")
 
@@ -158,12 +171,14 @@ def _engine_call() -> Iterator[None]:
     # Importing Great Expectations logs hundreds of lines.
     logging.getLogger("great_expectations").setLevel(logging.WARNING)
     # Airflow's own handler lets the task run on. The engine cancels its Spark work on any exception.
+    credentials.connection_lookup = connection_field
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
     except ProjectError as error:
         raise AirflowFailException(str(error)) from None
     finally:
+        credentials.connection_lookup = None
         signal.signal(signal.SIGTERM, previous)
 
 

@@ -1,5 +1,6 @@
-"""Cuts a domain into stages: sets of tables of one layer that one task builds together."""
+"""Cuts a domain, or any choice of tables, into stages: sets of tables of one layer that one task builds together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from terrace.project.graph import Project
@@ -27,9 +28,9 @@ def foreign_inputs(project: Project, domain: str) -> list[str]:
     return sorted(project.upstream(own, depth=1).difference(own))
 
 
-def stages_of(project: Project, domain: str) -> list[Stage]:
+def stages_of(project: Project, tables: Iterable[str]) -> list[Stage]:
     """The lowest layer that can go on always comes next, so a layer comes twice only where it must."""
-    left = list(tables_of(project, domain))
+    left = list(tables)
     stages: list[Stage] = []
     while left:
         layer, tables = next((layer, ready) for layer in Layer if (ready := _ready(project, left, layer)))

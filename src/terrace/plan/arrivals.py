@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from terrace.errors import ProjectError
 from terrace.fingerprint import fingerprint
 from terrace.names import counted
 from terrace.project.graph import Project
 from terrace.project.patterns import compile_pattern
 from terrace.project.sources import Feed, Source
+from terrace.warehouse.delta_log import DeltaLog
 from terrace.warehouse.layout import lake_folder, own_lake_folder
-from terrace.warehouse.ledger import Delivery, FileStamp, Ledger
+from terrace.warehouse.ledger import Delivery, FileStamp, Ledger, Pull
 from terrace.warehouse.store import lake_store
 
 _UNFINISHED = (".tmp", ".part", ".partial", ".filepart", ".crdownload", "._copying_", "~")
@@ -29,6 +31,7 @@ class Arrival:
     pattern: int
     feed: Feed
     earlier: Delivery | None
+    pull: Pull | None = None
 
     @property
     def options(self) -> str:
@@ -73,7 +76,7 @@ def find_arrivals(project: Project, source: Source, ledger: Ledger) -> list[Arri
 def landed_files(project: Project, source: Source) -> dict[str, tuple[int, Feed]]:
     """Each of the source's files, with the first pattern that it matches and that pattern's position."""
     manifests, found = [feed.control for feed in source.feeds if feed.control], dict[str, tuple[int, Feed]]()
-    for index, feed in enumerate(source.feeds):
+    for index, feed in enumerate(source.feeds if source.declared.files else ()):
         pattern = compile_pattern(feed.pattern)
         for path in _paths(project.landing_path, pattern.folder):
             if pattern.regex.fullmatch(path) and not any(each.is_manifest(path) for each in manifests):
@@ -81,7 +84,23 @@ def landed_files(project: Project, source: Source) -> dict[str, tuple[int, Feed]
     return found
 
 
+def latest_commit(project: Project, source: Source) -> tuple[int, str]:
+    """A `delta` source's version, and a hash that also tells it from that version of a table made again."""
+    log = DeltaLog(project.located(source.declared.delta or ""))
+    if (version := log.latest_version()) < 0:
+        raise ProjectError(f"there is no Delta table at {log.folder}.", "Correct `delta`.", source.place)
+    return version, fingerprint(source.declared.delta, version, hash_of(log.entry(version)))
+
+
+def has_new_commit(project: Project, source: Source, ledger: Ledger) -> bool:
+    if not (source.declared.delta and source.declared.is_in_place and loads_here(project, source)):
+        return False
+    return latest_commit(project, source)[1] != ledger.last_commit
+
+
 def feed_of(source: Source, delivery: Delivery) -> Feed | None:
+    if not source.declared.files:
+        return source.feeds[0]
     return next((f for f in source.feeds if compile_pattern(f.pattern).regex.fullmatch(delivery.path)), None)
 
 

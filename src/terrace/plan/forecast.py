@@ -5,7 +5,7 @@ from typing import Literal
 
 from terrace.dates import ALL_DATES, NO_DATES, Dates
 from terrace.names import counted
-from terrace.plan.arrivals import awaiting_gate, find_arrivals, overdue
+from terrace.plan.arrivals import awaiting_gate, find_arrivals, has_new_commit, loads_here, overdue
 from terrace.plan.changes import known_for
 from terrace.plan.extracts import has_outdated_extracts
 from terrace.plan.freshness import lateness
@@ -41,7 +41,14 @@ def forecast(project: Project, request: Request) -> list[Forecast]:
 
 def has_work(project: Project, request: Request) -> bool:
     request = with_opt_outs(project, request)
-    is_due = any(table.status in ("stale", "refused") for table in forecast(project, request))
+    # A late delivery has to reach its gate, which is what tells someone.
+    is_due = any(
+        each.status in ("stale", "refused") or (each.status == "late" and isinstance(project.nodes[each.table], Source))
+        for each in forecast(project, request)
+    )
+    is_due |= any(
+        each.is_polled and each.name in request.tables and loads_here(project, each) for each in project.sources
+    )
     return is_due or any(is_behind(known_with_lists(project, request), each) for each in screened_products(project))
 
 
@@ -49,6 +56,10 @@ def _of_source(planner: Planner, source: Source) -> Forecast:
     project, ledger = planner.known.project, planner.known.ledger(source)
     new = [arrival.path for arrival in find_arrivals(project, source, ledger) if arrival.is_new]
     reasons = [f"{counted(len(new), 'new file')}: {new[0]}{', ...' * (len(new) > 1)}"] if new else []
+    if has_new_commit(project, source, ledger):
+        reasons.append(f"{source.declared.delta} has a new version")
+    if source.is_polled and not ledger.deliveries:
+        reasons.append("not read yet")
     if waiting := awaiting_gate(project, source, ledger):
         reasons.append(f"{counted(len(waiting), 'delivery', 'deliveries')} to judge")
     if reasons:
@@ -57,10 +68,13 @@ def _of_source(planner: Planner, source: Source) -> Forecast:
         return Forecast(source.name, "waiting", (no_files(source),))
     reasons = [f"{delivery.path} is held" for delivery in ledger.blocking]
     is_refused = bool(reasons)
+    reasons += ["each run asks it for anything new"] * source.is_polled
     if (late := overdue(source, ledger, planner.request.as_of)) and source.declared.freshness:
         reasons.append(late)
         is_refused |= source.declared.freshness.severity == "critical"
-    return Forecast(source.name, "refused" if is_refused else "fresh", tuple(reasons), rows=ledger.rows)
+    return Forecast(
+        source.name, "refused" if is_refused else "late" if late else "fresh", tuple(reasons), rows=ledger.rows
+    )
 
 
 def no_files(source: Source) -> str:

@@ -20,6 +20,8 @@ def is_small(known: Known, tables: Iterable[str]) -> bool:
         with suppress(ProjectError, OSError):
             if isinstance(node, Source):
                 ledger = known.ledger(node)
+                if not (node.declared.files or ledger.deliveries):
+                    return False
                 cells += ledger.rows * len(ledger.columns)
                 for arrival in find_arrivals(known.project, node, ledger):
                     cells += arrival.stamp[0] / _BYTES_PER_CELL.get(arrival.file.suffix, _PACKED_BYTES_PER_CELL)

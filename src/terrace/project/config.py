@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveInt
 
 from terrace.buckets import SCHEMES
 from terrace.names import PLAIN_NAME
-from terrace.project.documents import Declared
+from terrace.project.documents import Declared, Words
 from terrace.project.schedule import Schedule
 
 CONFIG_FILE = "conf/terrace.yml"
@@ -90,8 +90,13 @@ class Config(Declared):
     settings: dict[Name, Any] = {}
     spark: SparkSettings = SparkSettings()
     ports: Ports = Ports()
+    gold_readers: Words = ()
 
     def schedule_of(self, domain: str) -> Schedule:
         """The domain's own keys, over those under `default`."""
-        own = self.schedules.get(domain, Schedule()).model_dump(exclude_unset=True)
+        given = self.schedules.get(domain, Schedule())
+        own = {key: getattr(given, key) for key in given.model_fields_set}
+        if given.assets:
+            # A domain that waits for assets must not also start without them, unless it says so.
+            own = {"schedule": None} | own
         return self.schedules.get("default", Schedule()).model_copy(update=own)

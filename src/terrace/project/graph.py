@@ -47,22 +47,22 @@ class Project:
 
     @property
     def landing_path(self) -> Path:
-        return self._located(self.config.locations.landing)
+        return self.located(self.config.locations.landing)
 
     @cached_property
     def warehouse_path(self) -> Path:
-        return self._located(self.config.locations.warehouse).resolve()
+        return self.located(self.config.locations.warehouse).resolve()
 
     @property
     def extracts_path(self) -> Path:
-        return self._located(self.config.locations.extracts)
+        return self.located(self.config.locations.extracts)
 
     @property
     def runtime_path(self) -> Path:
         """This machine's own files: logs, and the state of `terrace up`."""
-        return self._located(self.config.locations.runtime)
+        return self.located(self.config.locations.runtime)
 
-    def _located(self, location: str) -> Path:
+    def located(self, location: str) -> Path:
         if location.startswith(SCHEMES):
             return BucketPath.of(location, Account(**self.config.locations.s3.model_dump()))
         return self.root / Path(location).expanduser()

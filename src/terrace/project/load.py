@@ -84,7 +84,7 @@ def load_project(start: Path, environment: str | None = None) -> Project:
     semantic = _user_files(project.root / SEMANTIC_FOLDER, _YAML)
     for path in (path for path in files if path not in semantic):
         with mistakes.noted():
-            for node in _read_nodes(project.root, path, settings, defaults):
+            for node in _read_nodes(project.root, path, settings, defaults, nodes):
                 if node.name in nodes:
                     cause = f"{node.name} is also defined in {nodes[node.name].file}."
                     raise Rule.NAMES.broken(cause, "Rename one: inputs are named without a database.", node.place)
@@ -96,7 +96,7 @@ def load_project(start: Path, environment: str | None = None) -> Project:
     with mistakes.noted():
         project = replace(project, exposures=read_exposures(project.root, nodes), bases=read_bases(project.root))
     with mistakes.noted():
-        project = replace(project, roles=tuple(read_roles(project.root, nodes)))
+        project = replace(project, roles=tuple(read_roles(project.root, nodes, project.config.gold_readers)))
     mistakes.raise_any()
     nodes = governed(replace(project, nodes=nodes), mistakes)
     mistakes.raise_any()
@@ -114,7 +114,9 @@ def _user_files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     )
 
 
-def _read_nodes(root: Path, path: Path, settings: set[str], defaults: dict[Path, dict[str, Any]]) -> Iterator[Node]:
+def _read_nodes(
+    root: Path, path: Path, settings: set[str], defaults: dict[Path, dict[str, Any]], earlier: Mapping[str, Node]
+) -> Iterator[Node]:
     file = path.relative_to(root).as_posix()
     layer = next((layer for layer in Layer if file.startswith(f"{layer.folder}/")), None)
     if layer is None:
@@ -129,7 +131,7 @@ def _read_nodes(root: Path, path: Path, settings: set[str], defaults: dict[Path,
     if layer is Layer.RAW:
         yield from read_sources(root, path)
     else:
-        yield (job := _read_job(root, path, layer, settings, _folder_defaults(root, path.parent, defaults)))
+        yield (job := _read_job(root, path, layer, settings, _folder_defaults(root, path.parent, defaults), earlier))
         yield from companions_of(job) if layer is Layer.STAGING else ()
 
 
@@ -142,7 +144,9 @@ def _folder_defaults(root: Path, folder: Path, known: dict[Path, dict[str, Any]]
     return known[folder]
 
 
-def _read_job(root: Path, path: Path, layer: Layer, settings: set[str], defaults: Mapping[str, Any]) -> Job:
+def _read_job(
+    root: Path, path: Path, layer: Layer, settings: set[str], defaults: Mapping[str, Any], earlier: Mapping[str, Node]
+) -> Job:
     file = path.relative_to(root).as_posix()
     folders = list(path.parent.relative_to(root / layer.folder).parts)
     for name in (*folders, path.stem):
@@ -154,6 +158,9 @@ def _read_job(root: Path, path: Path, layer: Layer, settings: set[str], defaults
         raise ProjectError("a published job needs a basis.", remedy, file)
     basis = folders.pop(0) if layer is Layer.PUBLISHED else None
     code = read_sql_job(root, path) if path.suffix == ".sql" else read_python_job(root, path, settings)
+    # Files are read in the order of their paths, so bronze has been read by now.
+    if layer is Layer.STAGING and isinstance(source := earlier.get(next(iter(code.tables), "")), Source):
+        defaults = {**defaults, **source.staging_defaults}
     declared = code.header.validate(Declaration, defaults)
     if layer is Layer.SNAPSHOTS and declared.entity:
         declared = declared.model_copy(update={"grain": (*declared.entity, VALID_FROM)})

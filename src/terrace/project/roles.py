@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import AfterValidator
 
 from terrace.errors import ProjectError, suggest
+from terrace.project.config import CONFIG_FILE
 from terrace.project.documents import Columns, Declared, Words, read_named
 from terrace.project.jobs import Job
 from terrace.project.layers import Layer
@@ -17,16 +15,10 @@ ACCESS_FILE = "conf/access.yml"
 AUDIT = "audit"
 
 
-def _accounts(names: tuple[str, ...]) -> tuple[str, ...]:
-    if any(not name or set(name) & set(":,#\\\r\n\t") for name in names):
-        raise ValueError("an account's name is not blank, and has no colon, comma, # or backslash")
-    return names
-
-
 class _Declaration(Declared):
     reads: Columns
-    users: Annotated[Words, AfterValidator(_accounts)] = ()
-    groups: Annotated[Words, AfterValidator(_accounts)] = ()
+    users: Words = ()
+    groups: Words = ()
     principals: Words = ()
 
 
@@ -38,8 +30,8 @@ class Role:
     place: str
     declared: _Declaration
     layers: frozenset[Layer]
-    bases: frozenset[str]
-    tables: frozenset[str]
+    bases: frozenset[str] = frozenset()
+    tables: frozenset[str] = frozenset()
 
     @property
     def reads_audit(self) -> bool:
@@ -52,7 +44,10 @@ class Role:
         return node.name in self.tables or self.covers_database_of(node)
 
 
-def read_roles(root: Path, nodes: Mapping[str, Source | Job]) -> Iterator[Role]:
+def read_roles(root: Path, nodes: Mapping[str, Source | Job], gold_readers: tuple[str, ...]) -> Iterator[Role]:
+    if gold_readers:
+        gold = frozenset(layer for layer in Layer if layer.tier == "gold")
+        yield Role("gold_readers", CONFIG_FILE, _Declaration(reads=("gold",), users=gold_readers), gold)
     bases = {f"published/{node.basis}": node.basis for node in nodes.values() if isinstance(node, Job) and node.basis}
     known = {AUDIT, *bases, *nodes, *Layer, *(layer.tier for layer in Layer)}
     for name, (declared, document) in read_named(root, ACCESS_FILE, _Declaration).items():

@@ -1,8 +1,16 @@
 """How Airflow runs a domain."""
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 
-from terrace.project.documents import Declared
+from terrace.project.documents import Declared, Words
+
+
+class Notify(Declared):
+    """An Airflow notifier's class, by its full name. Every other key is an argument to it."""
+
+    model_config = ConfigDict(extra="allow")
+
+    notifier: str
 
 
 class Schedule(Declared):
@@ -11,3 +19,5 @@ class Schedule(Declared):
     retry_delay_seconds: NonNegativeInt = 30
     timeout_minutes: PositiveInt = 120
     pool: str = "default_pool"
+    assets: Words = ()
+    notify: Notify | None = None

@@ -1,13 +1,13 @@
-"""Source declarations under `jobs/bronze/raw/`: which files arrive, and how they are read."""
+"""Source declarations under `jobs/bronze/raw/`: which files or outside tables arrive, and how they are read."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from terrace.conversions.style import TextStyle
 from terrace.errors import ProjectError
@@ -69,6 +69,17 @@ class Person(Declared):
         return snake_case((self.via or "").partition(".")[2])
 
 
+class Jdbc(Declared):
+    """`overlap` is how far behind its highest value a `cursor` is read again, for rows that commit late."""
+
+    url: str
+    table: str
+    user: str | None = None
+    password: str | None = None
+    cursor: str | None = None
+    overlap: NonNegativeInt | None = None
+
+
 class FileOptions(ReadOptions):
     control: Control | None = None
     expects: tuple[str, ...] = ()
@@ -90,7 +101,12 @@ class Feed(FileOptions):
 
 class SourceTable(FileOptions, TextStyle):
     description: str = ""
-    files: tuple[Feed, ...] = Field(min_length=1)
+    files: tuple[Feed, ...] = ()
+    fetch: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")] | None = None
+    delta: str | None = None
+    table: str | None = None
+    jdbc: Jdbc | None = None
+    copied: bool = False
     optional: tuple[str, ...] = ()
     freshness: Freshness | None = None
     retention: Retention | None = None
@@ -106,6 +122,24 @@ class SourceTable(FileOptions, TextStyle):
     def _as_feeds(cls, files: Any) -> list[Any]:
         listed = files if isinstance(files, list) else [files]
         return [{"pattern": feed} if isinstance(feed, str) else feed for feed in listed]
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if sum(map(bool, (self.files, self.delta, self.table, self.jdbc))) != 1:
+            raise ValueError("give one of `files`, `delta`, `table` and `jdbc`")
+        if self.fetch and not self.files:
+            raise ValueError("`fetch` needs `files`, to say which of the files that it writes are this table's")
+        if not self.files and (
+            unused := self.model_fields_set & FileOptions.model_fields.keys() - {"expects", "decimal"}
+        ):
+            raise ValueError(f"`{min(unused)}` is for files. Remove it")
+        if self.is_in_place and self.retention:
+            raise ValueError("a table that is read in place leaves nothing to retain. Remove `retention`")
+        return self
+
+    @property
+    def is_in_place(self) -> bool:
+        return bool(self.delta or self.table) and not self.copied
 
 
 class SourceFile(Declared):
@@ -132,6 +166,30 @@ class Source:
     @property
     def lake_name(self) -> str:
         return self.name.removeprefix("raw_")
+
+    @property
+    def origins(self) -> list[str]:
+        """Where its rows come from, for people to read."""
+        declared = self.declared
+        outside = declared.delta or declared.table or (declared.jdbc and declared.jdbc.table)
+        return [outside] if outside else [feed.pattern for feed in self.feeds]
+
+    @property
+    def is_polled(self) -> bool:
+        """Whether only a run can tell that it has something new."""
+        declared = self.declared
+        return bool(declared.fetch or declared.jdbc or declared.table or declared.copied)
+
+    @property
+    def staging_defaults(self) -> dict[str, str]:
+        """How a later read of an outside table bears on an earlier one, which no job should have to say."""
+        if self.declared.files:
+            return {}
+        return (
+            {"duplicates": "latest_arrival"}
+            if self.declared.jdbc and self.declared.jdbc.cursor
+            else {"replaces": "all"}
+        )
 
     @property
     def announced_columns(self) -> list[str]:
@@ -178,7 +236,9 @@ def read_sources(root: Path, path: Path) -> list[Source]:
             domain=declared.domain or "",
             description=table.description or declared.description,
             declared=table,
-            feeds=tuple(_with_table_options(feed, table) for feed in table.files),
+            feeds=tuple(
+                _with_table_options(feed, table) for feed in table.files or [Feed(pattern=f"{path.stem}_{name}/*")]
+            ),
         )
         for name, table in declared.tables.items()
     ]

@@ -18,7 +18,7 @@ def compiled(outline: Outline, table: str) -> str:
     context, node = outline.context, outline.context.project.node(table)
     shape = outline.sound_shape(node.name)
     if not isinstance(node, Job):
-        return f"-- A view of {', '.join(feed.pattern for feed in node.feeds)}"
+        return f"-- A view of {', '.join(node.origins)}"
     if node.code.query is not None:
         query = with_values(node.code.query, parameters_of(context.project, node, context.request.as_of)).strip()
         steps = ",\n".join(f"{name} as (select * from {_full_name(context, name)})" for name in node.code.tables)

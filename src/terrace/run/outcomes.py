@@ -33,6 +33,7 @@ class Outcome(BaseModel):
     messages: tuple[str, ...] = ()
     error_code: int = 0
     docs_page: str | None = None
+    is_late: bool = False
 
     @property
     def exit_code(self) -> int:

@@ -14,6 +14,7 @@ from terrace.plan.request import Request
 from terrace.project.graph import Node, Project
 from terrace.project.jobs import Job
 from terrace.run.enforce import enforce
+from terrace.run.lineage_events import lineage_events
 from terrace.run.outcomes import Outcome, Report
 from terrace.run.steps import run_job, run_source
 from terrace.site.pages import refresh_site
@@ -31,13 +32,19 @@ type Progress = Callable[[Outcome], None]
 
 
 def run(project: Project, request: Request, progress: Progress | None = None) -> Report:
-    with writer_lock(project):
-        return run_locked(project, request, progress)
+    with lineage_events(project) as emit, writer_lock(project):
+        for notice in (*orphan_notices(project), *erasure_notices(project)):
+            logger.warning(notice)
+
+        def tell(outcome: Outcome) -> None:
+            emit(outcome)
+            if progress:
+                progress(outcome)
+
+        return run_locked(project, request, tell)
 
 
 def run_locked(project: Project, request: Request, progress: Progress | None = None) -> Report:
-    for notice in (*orphan_notices(project), *erasure_notices(project)):
-        logger.warning(notice)
     asked, request = request.tables, with_opt_outs(project, request)
 
     def is_news(outcome: Outcome) -> bool:

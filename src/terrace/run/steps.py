@@ -7,7 +7,7 @@ from terrace.dates import ALL_DATES
 from terrace.gates.pages import page_of
 from terrace.gates.verdicts import Verdict
 from terrace.names import counted
-from terrace.plan.arrivals import awaiting_gate, feed_of, find_arrivals, overdue
+from terrace.plan.arrivals import Arrival, awaiting_gate, feed_of, find_arrivals, has_new_commit, loads_here, overdue
 from terrace.plan.extracts import has_outdated_extracts
 from terrace.plan.forecast import no_files
 from terrace.plan.intake import account
@@ -25,8 +25,8 @@ NOTES_SHOWN = 10
 def run_source(context: Context, source: Source, announce: Callable[[], None]) -> Outcome:
     project, known = context.project, context.known
     before, notes = known.ledger(source), []
-    if arrivals := find_arrivals(project, source, before):
-        if any(arrival.is_new for arrival in arrivals):
+    if arrivals := _gather(context, source, announce):
+        if source.declared.files and any(arrival.is_new for arrival in arrivals):
             announce()
             if set(project.readers[source.name]) & set(context.request.tables):
                 context.start_spark()
@@ -36,7 +36,7 @@ def run_source(context: Context, source: Source, announce: Callable[[], None]) -
     judged = []
     if waiting := awaiting_gate(project, source, known.ledger(source)):
         judged = _bronze_gate(context, source, waiting)
-        lake_store(project, source).save(known.ledger(source).with_deliveries(judged))
+        lake_store(project, source).save(known.ledger(source).with_deliveries(judged).without_old_pins())
         known.forget(source.name)
         context.audit.record("deliveries", source.name, (delivery.event(delivery.status) for delivery in judged))
     ledger = known.ledger(source)
@@ -61,6 +61,7 @@ def run_source(context: Context, source: Source, announce: Callable[[], None]) -
         checks=sum(delivery.checks for delivery in shown.values()),
         messages=tuple(messages),
         docs_page=_page(context, source.name),
+        is_late=bool(late),
     )
 
 
@@ -116,6 +117,26 @@ def run_job(context: Context, job: Job, earlier: Mapping[str, Outcome], announce
         messages=tuple(messages),
         docs_page=_page(context, job.name),
     )
+
+
+def _gather(context: Context, source: Source, announce: Callable[[], None]) -> list[Arrival]:
+    """The files to load. An outside table that is read in place has none."""
+    project, declared, ledger = context.project, source.declared, context.known.ledger(source)
+    if loads_here(project, source) and (source.is_polled or has_new_commit(project, source, ledger)):
+        announce()
+        if declared.fetch:
+            from terrace.build.fetching import fetch
+
+            fetch(context, source)
+        else:
+            context.start_spark()
+            from terrace.build.in_place import pin_latest
+            from terrace.build.pulling import pull
+
+            if not declared.is_in_place:
+                return pull(context, source)
+            pin_latest(context, source)
+    return find_arrivals(project, source, ledger)
 
 
 def _bronze_gate(context: Context, source: Source, deliveries: Sequence[Delivery]) -> list[Delivery]:

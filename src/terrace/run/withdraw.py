@@ -32,6 +32,8 @@ def withdraw(project: Project, file: str, reason: str, who: str, load: int | Non
             ]
             if not arrivals:
                 continue
+            if source.declared.is_in_place:
+                raise ProjectError(f"{path} is read in place.", "Mend or RESTORE that table, and run again.")
             if not loads_here(project, source):
                 cause = f"{path} is in production's lake, which {project.environment} only reads."
                 raise ProjectError(cause, "Use --env prod.")

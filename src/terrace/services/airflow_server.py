@@ -58,7 +58,7 @@ def running_airflow(project: Project) -> Airflow | None:
 def start_airflow(project: Project) -> Airflow:
     stop_airflow(project)
     began = datetime.now(UTC)
-    port = processes.free_port(_USUAL_PORT)
+    port = processes.choose_port("airflow", project.config.ports.airflow, _USUAL_PORT)
     airflow_home.prepare(project, port)
     migration = _start(project, "db", "migrate")
     if migration.process.wait():

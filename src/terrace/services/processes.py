@@ -15,7 +15,8 @@ from pathlib import Path
 
 import psutil
 
-from terrace.errors import PlatformError
+from terrace.errors import PlatformError, ProjectError
+from terrace.project.config import CONFIG_FILE
 from terrace.project.graph import Project
 
 LOOPBACK = "127.0.0.1"
@@ -99,9 +100,12 @@ def stop(project: Project, service: str) -> bool:
     return bool(asked)
 
 
-def free_port(usual: int) -> int:
-    with suppress(OSError), socket.create_server((LOOPBACK, usual)):
-        return usual
+def choose_port(name: str, configured: int | None, usual: int) -> int:
+    with suppress(OSError), socket.create_server((LOOPBACK, configured or usual)):
+        return configured or usual
+    if configured:
+        cause = f"port {configured}, which `ports.{name}` asks for, is in use."
+        raise ProjectError(cause, "Stop what listens there, or remove the setting to take any free port.", CONFIG_FILE)
     with socket.create_server((LOOPBACK, 0)) as probe:
         return int(probe.getsockname()[1])
 

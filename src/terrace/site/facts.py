@@ -126,7 +126,7 @@ def _source(known: Known, source: Source, as_of: date) -> Facts:
         "stagedAs": {name: view for view, name in views.items() if name not in views},
         "checks": checks,
         "late": overdue(source, ledger, as_of),
-        "patterns": [feed.pattern for feed in source.feeds],
+        "patterns": source.origins,
         "calendar": calendar_of(source, ledger, as_of),
         "block": source.block_id,
     }

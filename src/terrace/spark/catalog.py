@@ -170,6 +170,9 @@ def _lake_and_view(project: Project, source: Source) -> list[Relation]:
     ledger = store.load()
     if ledger is None:
         return []
+    if source.declared.is_in_place:
+        # Its rows are in a table that has a name or a path of its own, and that this catalog may not be able to see.
+        return []
     lake, database = _table(store.folder.parent.name, store.folder), project.database_of(source)
     columns = ledger.view_columns("name") | {name: name for name in ORIGIN}
     notes = {snake_case(name): note.description for name, note in source.declared.codebook.items()}

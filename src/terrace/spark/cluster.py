@@ -22,15 +22,17 @@ def cluster_conf(project: Project) -> dict[str, str]:
 
 def packages_of(project: Project) -> list[str]:
     settings = project.config.spark
-    has_database = settings.metastore and reveal(settings.metastore.url).startswith("jdbc:")
-    needed = [S3A] * _uses_s3(project) + [POSTGRESQL] * bool(has_database)
+    urls = [source.declared.jdbc.url for source in project.sources if source.declared.jdbc]
+    urls += [reveal(settings.metastore.url)] if settings.metastore else []
+    needed = [S3A] * _uses_s3(project) + [POSTGRESQL] * any(url.startswith("jdbc:postgresql:") for url in urls)
     # A package of the user's own replaces ours of another version.
     return list({package.rpartition(":")[0]: package for package in (*needed, *settings.packages)}.values())
 
 
 def _uses_s3(project: Project) -> bool:
     locations = project.config.locations
-    return locations.warehouse.startswith(SCHEMES) or bool(locations.s3.model_fields_set)
+    places = [locations.warehouse, *(source.declared.delta or "" for source in project.sources)]
+    return any(place.startswith(SCHEMES) for place in places) or bool(locations.s3.model_fields_set)
 
 
 def _s3_conf(project: Project) -> dict[str, str]:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from terrace.errors import PlatformError, ProjectError, TerraceError
-from terrace.warehouse.lock import storage_failure
+from terrace.errors import PlatformError, ProjectError, TerraceError, storage_failure
 
 # SQLSTATE classes for a wrong query, or a value that it cannot handle.
 _QUERY_STATES = re.compile(r"SQLSTATE: (0A|2[123]|3[89]|42|P0)(?!K03)")

@@ -1,4 +1,4 @@
-"""Where the warm Spark Connect server of `terrace up` is, if it is running."""
+"""Where the warm Spark server of `terrace up` is, if it is running."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ class ServerAddress(Record):
     pid: int
     started: float
     port: int
+    jdbc_port: int
     token: str
 
     @property

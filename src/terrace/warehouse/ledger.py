@@ -34,8 +34,19 @@ class LakeColumn(Record):
     view: str
 
 
+class Pull(Record):
+    """Digests of a copy of an outside table: its `rows`, and the `overlap` that the next pull will see again."""
+
+    rows: str
+    cursor: str | None = None
+    overlap: str = ""
+
+
 class Delivery(Record):
-    """`rows` are those still in the lake. Until it is accepted, `erased_totals` has what erased rows add to its own."""
+    """`rows` are those still in the lake. Until it is accepted, `erased_totals` has what erased rows add to its own.
+
+    With a `pinned_version`, the rows are in that version of the outside table named by `path`, and not in the lake.
+    """
 
     id: int
     path: str
@@ -58,10 +69,18 @@ class Delivery(Record):
     withdrawn: str | None = None
     erased: int = 0
     erased_totals: tuple[tuple[str | None, ...], ...] = ()
+    pull: Pull | None = None
+    pinned_version: int | None = None
 
     @property
     def order(self) -> tuple[dt.date, int, int, str]:
         return self.date, self.load, self.pattern, self.path
+
+    @property
+    def origin(self) -> dict[str, object]:
+        """The origin columns that all of its rows share."""
+        placed = {"_delivery_date": self.date, "_load": self.load, "_pattern": self.pattern, "_delivery": self.id}
+        return {"_file": self.path, "_file_hash": self.hash, "_loaded_at": self.loaded_at, **placed}
 
     @property
     def is_usable(self) -> bool:
@@ -78,6 +97,15 @@ class Ledger(Stored):
     layouts: dict[str, tuple[str, ...]] = {}
     deliveries: tuple[Delivery, ...] = ()
     last_erasure: str = ""
+    last_commit: str = ""
+
+    @property
+    def rows(self) -> int:
+        return super().rows + sum(delivery.rows for delivery in self.pinned)
+
+    @property
+    def pinned(self) -> list[Delivery]:
+        return [d for d in self.deliveries if d.pinned_version is not None and d.status != "expired"]
 
     @property
     def latest(self) -> dict[str, Delivery]:
@@ -100,6 +128,11 @@ class Ledger(Stored):
     def with_deliveries(self, changed: Iterable[Delivery]) -> Ledger:
         merged = {delivery.id: delivery for delivery in (*self.deliveries, *changed)}
         return self.model_copy(update={"deliveries": tuple(merged.values())})
+
+    def without_old_pins(self) -> Ledger:
+        """A version that a later good one replaces is let go, since its owner may vacuum it at any time."""
+        last = max((delivery.id for delivery in self.deliveries if delivery.is_usable), default=0)
+        return self.with_deliveries(d.model_copy(update={"status": "expired"}) for d in self.pinned if d.id < last)
 
     def files_of(self, deliveries: Collection[int]) -> list[DataFile]:
         return [file for file in self.files if any(delivery in deliveries for delivery in file.deliveries)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from terrace.buckets import BucketPath
-from terrace.errors import PlatformError
+from terrace.errors import storage_failure
 from terrace.project.graph import Project
 from terrace.warehouse.format import record_format
 from terrace.warehouse.layout import lock_file
@@ -47,8 +47,3 @@ def _file_lock(path: Path) -> Iterator[None]:
 
 def _say_waiting() -> None:
     logger.warning("Another run is writing to this warehouse. Waiting for it to end.")
-
-
-def storage_failure(error: OSError) -> PlatformError:
-    remedy = "Every table is still whole. Check the storage's free space, permissions and address, then run again."
-    return PlatformError(f"storage failed: {error.strerror or error}.", remedy, str(error.filename or ""))
