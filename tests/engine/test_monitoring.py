@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.servers import LOOPBACK, free_port
-from tests.shop import SHOP, at_least_zero, sell
+from tests.shop import SHOP, SOURCE, at_least_zero, sell
 
 
 @pytest.fixture
@@ -55,3 +55,13 @@ def test_an_endpoint_that_is_down_does_not_fail_a_run(sandbox, monkeypatch, capl
     sell(box, "03-01", "1,03-01,10")
     assert box.run("raw")["raw_shop_sales"].status == "built"
     assert "not sent" in caplog.text
+
+
+def test_a_file_that_no_pattern_matches_is_named(sandbox):
+    box = sandbox({SOURCE: SHOP[SOURCE]})
+    sell(box, "03-01", "1,03-01,10")
+    box.deliver("shop/readme.txt", "Not data.")
+    assert "No source" not in box.call("run") + box.call("status")
+    box.deliver("shop/1 March/sales.csv", "id,sold,amount")
+    for command in ("run", "status"):
+        assert "matches 1 file in the landing folder, such as shop/1 March/sales.csv" in box.call(command)

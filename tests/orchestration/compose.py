@@ -6,6 +6,8 @@ import pwd
 import re
 import shutil
 import subprocess
+import sys
+import sysconfig
 from contextlib import ExitStack
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -38,6 +40,21 @@ def compose_config(secrets):
         "json",
     ]
     return subprocess.run(command, env=secrets, capture_output=True, text=True)
+
+
+def _own_python(home):
+    """The interpreter may be in a home folder that is closed to a second user, so that user gets a copy."""
+    library = Path(sysconfig.get_path("stdlib"))
+    shutil.copytree(library, home / "lib" / library.name, ignore=shutil.ignore_patterns("site-packages", "test", "*.a"))
+    for shared in library.parent.glob("libpython*.so*"):
+        shutil.copy(shared, home / "lib")
+    (home / "bin").mkdir()
+    python = shutil.copy(sys.executable, home / "bin/python")
+    (home / "bin/terrace").write_text(f'#!/bin/sh\nexec {python} -m terrace "$@"\n')
+    (home / "bin/terrace").chmod(0o755)
+    packages = os.pathsep.join((str(FILE.with_name("src")), sysconfig.get_path("purelib")))
+    found = {"PATH": f"{home}/bin:{os.environ['PATH']}", "LD_LIBRARY_PATH": str(home / "lib")}
+    return found | {"PYTHONHOME": str(home), "PYTHONPATH": packages}
 
 
 class Stack(ExitStack):
@@ -87,6 +104,7 @@ class Stack(ExitStack):
         options = {"cwd": self.project, "env": environment}
         if service["user"] == "analyst":
             shutil.copytree(cache_folder(), own / "cache/terrace", ignore=shutil.ignore_patterns("*.jsa", "*aws*"))
+            environment |= _own_python(own / "python")
             subprocess.run(["chown", "-R", ANALYST, own], check=True)
             environment |= {"HOME": str(own), "XDG_CACHE_HOME": str(own / "cache"), "USER": ANALYST}
             options |= {"user": ANALYST, "group": pwd.getpwnam(ANALYST).pw_gid, "extra_groups": []}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -25,9 +26,11 @@ def beeline(url, password, *queries):
     options = ["--outputformat=csv2", "--showHeader=false", "--silent=true", "--force=true"]
     command = [spark_submit().with_name("beeline"), "-u", url, "-n", "anyone", "-p", password, *options]
     command += [word for query in queries for word in ("-e", query)]
-    return subprocess.run(
+    done = subprocess.run(
         command, env=os.environ | spark_environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True
     )
+    done.stdout = re.sub(r"0: jdbc:\S*>", "", done.stdout)
+    return done
 
 
 def over_connect(url, query):

@@ -71,7 +71,10 @@ def test_compose_accepts_the_file_only_with_every_secret_and_it_is_closed_by_def
         assert "healthcheck" in service or name == "prepare"
         assert {port["host_ip"] for port in service.get("ports", ())} <= {"127.0.0.1"}
     analysts = services.pop("analysts")
-    assert [(each["source"], each.get("read_only")) for each in analysts["volumes"]][0] == ("warehouse", True)
+    assert {each["source"]: each.get("read_only") for each in analysts["volumes"]} == {
+        "warehouse": True,
+        "analyst-home": None,
+    }
     assert not any(analysts["networks"].keys() & service["networks"].keys() for service in services.values())
 
 
@@ -99,7 +102,7 @@ def their_project(root, database, told):
 
 @pytest.mark.slow
 def test_the_services_run_a_teams_own_dag_over_their_tables_and_serve_analysts_only_gold(spark):
-    if os.geteuid() or subprocess.run(["test", "-x", BIN / "terrace"], user=ANALYST).returncode:
+    if os.geteuid() or subprocess.run(["test", "-r", BIN / "terrace"], user=ANALYST).returncode:
         pytest.skip("needs root, and an installation that a second user can run")
     with tempfile.TemporaryDirectory() as name, servers.postgres() as database:
         (folder := Path(name)).chmod(0o755)

@@ -1,8 +1,6 @@
 """Calls a source's own function, and puts the files that it writes in the landing folder."""
 
 import inspect
-import shutil
-import uuid
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +10,7 @@ from terrace.errors import PlatformError, ProjectError, TerraceError
 from terrace.plan.arrivals import hash_of
 from terrace.project.patterns import compile_pattern
 from terrace.project.sources import Source
-from terrace.warehouse.durable import move_file
+from terrace.warehouse.durable import copy_file
 
 
 def fetch(context: Context, source: Source) -> None:
@@ -42,12 +40,4 @@ def fetch(context: Context, source: Source) -> None:
             raise ProjectError(cause, "Write each file at its path under the landing folder.", source.place)
         for path, file in files.items():
             if path not in loaded or loaded[path].hash != hash_of(file):
-                _land(file, project.landing_path / path)
-
-
-def _land(file: Path, target: Path) -> None:
-    draft = target.with_name(f".{uuid.uuid4().hex}")
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("rb") as content, draft.open("wb") as copy:
-        shutil.copyfileobj(content, copy)
-    move_file(draft, target)
+                copy_file(file, project.landing_path / path)

@@ -71,6 +71,7 @@ def prepare(
 
 def build(project: Project, request: Request) -> int:
     from terrace.cli.progress import show_run, tally
+    from terrace.plan.arrivals import stray_notices
     from terrace.run import runner
 
     if not project.nodes:
@@ -79,10 +80,14 @@ def build(project: Project, request: Request) -> int:
     started = time.monotonic()
     report = show_run(len(request.tables), lambda progress: runner.run(project, request, progress))
     say(f"{tally(report) or 'No table is selected'}, in {time.monotonic() - started:.1f} s.")
+    if all(outcome.status in ("fresh", "waiting") for outcome in report.outcomes):
+        for notice in stray_notices(project):
+            say(notice)
     return report.exit_code
 
 
 def _print_forecast(project: Project, request: Request, format: Format, is_run: bool = False) -> None:
+    from terrace.plan.arrivals import stray_notices
     from terrace.plan.forecast import forecast
     from terrace.plan.opt_outs import with_opt_outs
     from terrace.warehouse.erased import erasure_notices
@@ -99,5 +104,5 @@ def _print_forecast(project: Project, request: Request, format: Format, is_run: 
         for each in forecast(project, with_opt_outs(project, request) if is_run else request)
     ]
     print_rows(("table", "status", "dates", "rows", "why"), rows, format, numeric=[3])
-    for notice in (*orphan_notices(project), *erasure_notices(project)):
+    for notice in (*orphan_notices(project), *erasure_notices(project), *stray_notices(project)):
         say(notice)

@@ -66,14 +66,13 @@ def demo(env: Environment = None) -> None:
 
 
 def _print_some_rows(project: Project, node: Node) -> None:
-    import pyarrow.dataset as ds
-
     from terrace.project.jobs import Job
+    from terrace.warehouse import parquet
     from terrace.warehouse.store import store_of
 
     store = store_of(project, node)
     if isinstance(node, Job) and (state := store.load()) and state.files:
-        rows = ds.dataset([str(store.folder / file.path) for file in state.files]).to_table()
+        rows = parquet.dataset([store.folder / file.path for file in state.files]).to_table()
         latest = rows.sort_by([(name, "ascending") for name in node.declared.grain]).to_pylist()[-ROWS_SHOWN:]
         print(f"\n{project.qualified_name(node)}")
         cells = [[None if value is None else str(value) for value in row.values()] for row in latest]

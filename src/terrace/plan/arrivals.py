@@ -84,6 +84,24 @@ def landed_files(project: Project, source: Source) -> dict[str, tuple[int, Feed]
     return found
 
 
+def stray_notices(project: Project) -> list[str]:
+    """A file that lies among a source's own, under a name that no pattern matches, would be left out unseen."""
+    feeds = [feed for source in project.sources if source.declared.files for feed in source.feeds]
+    patterns = [compile_pattern(feed.pattern) for feed in feeds]
+    paths = {path for folder in {each.folder for each in patterns} for path in _paths(project.landing_path, folder)}
+    matched = {path for path in paths if any(each.regex.fullmatch(path) for each in patterns)}
+    kinds = {(path.rpartition("/")[0].partition("/")[0], Path(path).suffix) for path in matched}
+    strays = sorted(
+        path
+        for path in paths - matched
+        if (path.rpartition("/")[0].partition("/")[0], Path(path).suffix) in kinds and "codebook" not in path
+        if not any(feed.control and feed.control.is_manifest(path) for feed in feeds)
+    )
+    if not strays:
+        return []
+    return [f"No source's `files` matches {counted(len(strays), 'file')} in the landing folder, such as {strays[0]}."]
+
+
 def latest_commit(project: Project, source: Source) -> tuple[int, str]:
     """A `delta` source's version, and a hash that also tells it from that version of a table made again."""
     log = DeltaLog(project.located(source.declared.delta or ""))

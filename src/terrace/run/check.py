@@ -113,7 +113,7 @@ def _on_code(outline: Outline, job: Job) -> Iterator[BrokenRule]:
 def _better_name(name: str, kind: str) -> str:
     if (kind == "boolean") != name.startswith(_QUESTIONS):
         return "Start the name of a boolean, and of nothing else, with is_ or has_."
-    if (end := _NAME_ENDS.get(kind)) and not name.endswith(end):
+    if (end := _NAME_ENDS.get(kind)) and not f"_{name}".endswith(end):
         return f"End its name with {end}."
     if not end and name.endswith(tuple(_NAME_ENDS.values())):
         return "Convert it, or rename it: _date is for dates, and _at for timestamps."

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from terrace.errors import ProjectError
 from terrace.project.graph import Project
+from terrace.warehouse.durable import copy_file
 from terrace.warehouse.store import load_ledger
 
 
@@ -32,8 +33,7 @@ def write_samples(project: Project) -> int:
             cause = f"this project has data of its own ({real[0]}), and made-up rows would mix with it."
             raise ProjectError(cause, "Run `terrace demo` outside the project.")
         for name in made.keys() - present.keys():
-            (project.landing_path / name).parent.mkdir(parents=True, exist_ok=True)
-            made[name].move(project.landing_path / name)
+            copy_file(made[name], project.landing_path / name)
     return len(made)
 
 

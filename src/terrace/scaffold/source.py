@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from terrace.buckets import BucketPath
 from terrace.conversions.style import TextStyle
 from terrace.errors import ProjectError
 from terrace.formats.options import ReadOptions
@@ -45,7 +46,9 @@ def add_source(
     codebook: Path | None = None,
 ) -> Added:
     """Writes nothing unless it can write everything."""
-    landing = project.landing_path
+    # With a bucket, the files are put in a folder of the same shape, and the user uploads them.
+    is_remote = isinstance(project.landing_path, BucketPath)
+    landing = project.root / "landing" if is_remote else project.landing_path
     block = block_of(files, codebook)
     paths = sorted({_existing(file) for file in ([block.data] if block else files)})
     if block:
@@ -54,6 +57,8 @@ def add_source(
     source = _name(source, names_in(pattern_of(_under(landing, paths[0]) or paths[0].name))[:1], "--source")
     landed = _landed(landing, paths, source)
     tables = _tables(landed, table, given)
+    if table is None and list(tables) == [source]:
+        tables = {"data": tables[source]}
     drafts = {name: _draft(own, given, landed.keys() - own.keys()) for name, own in tables.items()}
     if block and table:
         book = read_codebook(_existing(block.codebook))
@@ -79,6 +84,7 @@ def add_source(
             file.write(text)
     notes = [f"stg_{source}_{name}: {note}" for name, draft in drafts.items() for note in draft.notes]
     copied = [f"Copied {counted(len(copies), 'file')} to {landing / source}."] if copies else []
+    copied += [f"Upload the files in {landing} to {project.landing_path}."] * is_remote
     return Added(list(texts), [*copied, *notes])
 
 

@@ -61,6 +61,9 @@ def job_text(raw_table: str, draft: Draft) -> str:
     *firsts, last = grain.columns
     keys = f"{', '.join(firsts)} and {last}" if firsts else last
     header = {"description": f"One row per {keys}.", "grain": grain.columns}
+    dates = [column.name for column in draft.columns if column.kind == "date"]
+    if len(dates := [name for name in dates if name in grain.columns] or dates) == 1:
+        header["date"] = dates[0]
     if grain.is_resent:
         header["duplicates"] = "latest_arrival"
     if draft.replaces:

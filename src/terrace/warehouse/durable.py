@@ -35,6 +35,14 @@ def move_file(source: Path, target: Path) -> None:
     source.replace(target)
 
 
+def copy_file(source: Path, target: Path) -> None:
+    draft = target.with_name(f".{uuid.uuid4().hex}")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    with source.open("rb") as content, draft.open("wb") as copy:
+        shutil.copyfileobj(content, copy)
+    move_file(draft, target)
+
+
 def remove(path: Path) -> None:
     """A whole folder, or a file on a disk, if it is there."""
     if isinstance(path, BucketPath):

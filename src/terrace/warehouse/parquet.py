@@ -18,7 +18,7 @@ def opened(path: Path) -> pq.ParquetFile:
     return pq.ParquetFile(str(path), filesystem=filesystem_of(path))
 
 
-def dataset(paths: Sequence[Path], schema: pa.Schema) -> Any:
+def dataset(paths: Sequence[Path], schema: pa.Schema | None = None) -> Any:
     # It imports pandas, which a run that only loads files can do without.
     import pyarrow.dataset as ds
 
