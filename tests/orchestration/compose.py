@@ -113,6 +113,8 @@ class Stack(ExitStack):
             servers.running([self.local(word, name) for word in service["command"]], log, **options)
         )
 
+        self.callback(lambda: print(f"{name}: ...{log.read_text(errors='replace')[-1500:]}"))
+
         def is_ready():
             if "healthcheck" not in service:
                 assert process.wait(600) == 0, log.read_text()[-3000:]

@@ -135,11 +135,13 @@ def test_the_services_run_a_teams_own_dag_over_their_tables_and_serve_analysts_o
             assert first.ended() == "success", [
                 first.log(task) for task, state in first.states().items() if state == "failed"
             ]
-            assert over_connect(notebook, both) == [[10, 20]]
             (woken,) = eventually(lambda: live.runs("shop", run_type="asset_triggered"), 120)
             assert woken.ended() == "success"
             assert "gate_raw says raw_shop_orders" in told.read_text()
             assert "freshness: the last good delivery is dated 2026-03-01" in told.read_text()
+
+            eventually(lambda: len(over_connect(notebook, "show tables in reporting")) == 3, 60)
+            assert over_connect(notebook, both) == [[10, 20]]
 
             crm_adds(2, 1)
             database.execute("update orders set amount = 22")

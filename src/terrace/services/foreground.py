@@ -1,11 +1,13 @@
 """The Spark servers as a container runs them: in the foreground, logging to standard error."""
 
+import logging
 import re
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import sqlglot
@@ -15,6 +17,7 @@ from terrace.project.config import SparkSettings
 from terrace.project.graph import Project
 from terrace.services import processes
 from terrace.services.spark_command import Endpoints, server_command
+from terrace.spark.failures import explain
 from terrace.spark.session import open_session
 from terrace.warehouse.layout import gold_script
 
@@ -52,11 +55,16 @@ def _follow_gold(project: Project, given: list[str]) -> list[str]:
             session.sql(f"drop {gone[1] or gone[2]} if exists {gone[3]}")
         for statement in wanted:
             # A new basis cannot be read until it is granted, which must not keep the other tables from anyone.
-            with suppress(PySparkException):
+            try:
                 if statement not in given:
                     session.sql(statement)
                 done.append(statement)
+            except PySparkException as error:
+                _warn_once(f"A gold table cannot be read yet: {explain(error, project.root).cause}")
     return done
+
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 def _statements(script: str) -> list[str]:
