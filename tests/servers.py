@@ -28,7 +28,7 @@ def program(name):
     return shutil.which(name) or pytest.skip(f"needs {name} on the PATH; .ci/run installs it")
 
 
-def wait_for(answer, seconds=180):
+def eventually(answer, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := answer()):
         assert time.monotonic() < deadline, f"no answer in {seconds} seconds"
@@ -97,7 +97,7 @@ def postgres():
         subprocess.run(command, check=True, capture_output=True, **account)
         command = [program("postgres"), *data, "-F", "-h", LOOPBACK, "-p", str(server.port), "-k", ""]
         with running(command, folder / "log", signal.SIGQUIT, **account):
-            wait_for(server.answers)
+            eventually(server.answers)
             yield server
 
 
@@ -132,7 +132,7 @@ def s3(bucket):
         options |= {"master.raftHashicorp": "true", "master.telemetry": "false"}
         command = [program("weed"), "server", "-s3", *(f"-{key}={value}" for key, value in options.items())]
         with running(command, Path(folder, "log"), cwd=folder):
-            wait_for(lambda: listens(port))
+            eventually(lambda: listens(port))
             server.files.mkdir(bucket)
             yield server
 
@@ -162,7 +162,7 @@ def standalone(folder, workers=2):
             return stack.enter_context(running(command, folder / f"{name}.log", env=environment | own, cwd=folder))
 
         start("Master", "master", port)
-        wait_for(lambda: listens(port))
+        eventually(lambda: listens(port))
         homes = [folder / f"worker{number}" for number in range(workers)]
         size = ["--cores", "1", "--memory", "1g"]
         yield Cluster(url, {home: start("Worker", home.name, 0, *size, "--work-dir", home, url) for home in homes})

@@ -81,6 +81,12 @@ def test_everything_is_private_until_it_is_granted_and_again_when_the_grant_goes
     assert allowed(box, "-r") == set()
 
 
+def test_sparks_shuffled_rows_are_private(box, spark):
+    files = [path for path in Path(spark.conf.get("spark.local.dir")).glob("blockmgr-*")]
+    assert files
+    assert all(as_other("ls", path).returncode for path in files)
+
+
 def test_a_copy_that_lost_its_permissions_is_closed_by_the_next_run(box):
     subprocess.run(["chmod", "-R", "go+rX", box.root], check=True)
     box.run()
@@ -95,7 +101,9 @@ def test_an_analyst_reads_gold_and_neither_reads_the_lake_nor_writes_gold(box):
     home = box.root.with_name("home")
     home.mkdir(0o777)
     home.chmod(0o777)
-    conf = spark_conf(box.project, small=True) | {"spark.sql.warehouse.dir": str(home)}
+    conf = spark_conf(box.project, small=True) | dict.fromkeys(
+        ("spark.sql.warehouse.dir", "spark.local.dir"), str(home)
+    )
     jars = [Path(jar).copy_into(home) for jar in conf["spark.driver.extraClassPath"].split(os.pathsep)]
     conf["spark.driver.extraClassPath"] = os.pathsep.join(map(str, jars))
     del conf["spark.sql.catalogImplementation"]

@@ -95,7 +95,7 @@ def test_payments_on_a_cluster_equal_a_local_run_though_a_worker_is_killed(
         monkeypatch.setenv("METASTORE_PASSWORD", database.password)
         monkeypatch.setenv("SPARK_LOCAL_IP", servers.LOOPBACK)
         with servers.running([TERRACE, "run", "payments"], tmp_path / "run.log", cwd=box.root) as run:
-            busy = servers.wait_for(
+            busy = servers.eventually(
                 lambda: run.poll() is not None or list(filter(is_running_a_task, cluster.workers)), 600
             )
             assert run.poll() is None, (tmp_path / "run.log").read_text()

@@ -123,4 +123,4 @@ class Stack(ExitStack):
             check = [self.local(word, name) for word in service["healthcheck"]["test"][1:]]
             return subprocess.run(check, capture_output=True, **options).returncode == 0
 
-        return lambda: servers.wait_for(is_ready, 600)
+        return lambda: servers.eventually(is_ready, 600)

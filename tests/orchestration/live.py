@@ -5,13 +5,13 @@ import os
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 from urllib.parse import quote
 
 from terrace.project.load import load_settings
 from terrace.services.airflow_server import running_airflow, signed_in
 from terrace.spark.launch import spark_environment, spark_submit
+from tests.servers import eventually
 
 BIN = Path(sys.executable).parent
 
@@ -41,14 +41,6 @@ def over_connect(url, query):
     if done.returncode:
         raise RuntimeError(done.stderr)
     return json.loads(done.stdout)
-
-
-def eventually(look, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not (found := look()):
-        assert time.monotonic() < deadline, f"not so after {seconds} seconds"
-        time.sleep(0.5)
-    return found
 
 
 class Live:

@@ -21,6 +21,17 @@ from terrace.project.graph import Project
 from terrace.project.load import load_project
 from terrace.project.schedule import Notify, Schedule
 
+_GUIDE = """
+Each layer has two tasks. **build** computes its stale tables, and commits those that pass their checks.
+**gate** shows the verdicts.
+
+- **A red gate:** data was refused, and readers have the last good version. Its log says what failed and what to do.
+- **A red build:** it could not run. Read its log, and clear the task.
+- **Only the first task ran:** nothing was stale.
+
+Trigger with an empty form to build all that is stale. For a range of dates, fill in `from` and `to`.
+"""
+
 
 def make_dags(inside: str | Path) -> dict[str, DAG]:
     """The DAGs of the project that holds this file or folder, by id."""
@@ -52,7 +63,9 @@ def _domain_dag(project: Project, domain: str) -> DAG:
     if causes:
         timetable = AssetOrTimeSchedule(timetable=timetable, assets=AssetAny(*causes))
     description = f"Loads, builds and validates the stale tables of {domain}."
-    with _dag(project, domain, schedule, schedule=timetable, description=description, params=fields()) as dag:
+    with _dag(
+        project, domain, schedule, schedule=timetable, description=description, params=fields(), doc_md=_GUIDE
+    ) as dag:
         _add_tasks(project, tables_of(project, domain), domain)
     return dag
 

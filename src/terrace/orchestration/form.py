@@ -30,8 +30,12 @@ def fields() -> dict[str, Param]:
         return Param(None, description, type=["null", "string"], **schema)
 
     return {
-        "from": optional("The first date to build. With no dates, all that is stale is built.", format="date"),
-        "to": optional("The last date to build, included.", format="date"),
+        "from": optional(
+            "The first date to build. With no dates, all that is stale is built, whatever the logical date. "
+            "A backfill ignores this, and uses its own date range.",
+            format="date",
+        ),
+        "to": optional("The last date to build, included. A backfill ignores it.", format="date"),
         "selector": optional("Only these tables of the domain, such as stg_shop_orders+ or gold."),
         "force": Param(False, "Also redo what looks fresh.", type="boolean"),
         "waive": optional("Accept the data that a gate refused: TABLE, or TABLE:EXPECTATION."),

@@ -21,6 +21,10 @@ from terrace.orchestration.stages import Stage
 from terrace.project.graph import Project
 from terrace.run.outcomes import Outcome, Report
 
+_WHAT_TO_DO = (
+    "Readers still have the last good version. Have the file sent again, or mend the job, and then trigger the DAG. "
+    "If the data is right after all, trigger it with `waive` set to the table's name."
+)
 _REPORT = "report"
 # Even an unchanged table is news to a reader that its refusal held back.
 _WORKED_ON = ("built", "unchanged", "revalidated", "relabelled")
@@ -144,6 +148,7 @@ class Gate(BaseOperator):
         for outcome in outcomes:
             (self.log.error if outcome in refused else self.log.info)("%s", _describe(self.project, [outcome]))
         if refused:
+            self.log.error(_WHAT_TO_DO)
             raise AirflowFailException(_describe(self.project, refused))
         if late := [outcome for outcome in outcomes if outcome.is_late]:
             # A delivery that is late with only a warning leaves the gate green, but someone should still hear of it.

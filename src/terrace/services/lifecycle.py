@@ -14,12 +14,13 @@ from terrace.services.airflow_server import (
     stop_airflow,
 )
 from terrace.services.spark_server import start_spark, stop_spark
+from terrace.spark.jars import cache_folder
 from terrace.spark.server import running_server
 
 
 def bring_up(project: Project, with_airflow: bool, say: Callable[[str], None]) -> Airflow | None:
     """Starts what is not running. A service that fails to start is stopped again."""
-    with _lock(project):
+    with _lock():
         if with_airflow:
             require_airflow(project)
         # Spark comes first, or a run that Airflow resumes would start a JVM of its own.
@@ -37,7 +38,7 @@ def bring_up(project: Project, with_airflow: bool, say: Callable[[str], None]) -
 
 def bring_down(project: Project) -> list[str]:
     """The names of the services that were running. Airflow goes first, so its tasks can cancel their work."""
-    with _lock(project):
+    with _lock():
         return [name for name, stop in (("Airflow", stop_airflow), ("Spark", stop_spark)) if stop(project)]
 
 
@@ -51,5 +52,6 @@ def _start_or_stop[Service](
         raise
 
 
-def _lock(project: Project) -> FileLock:
-    return FileLock(project.runtime_path / "services.lock")
+def _lock() -> FileLock:
+    """One for all of a user's projects, or two that start together would choose the same free ports."""
+    return FileLock(cache_folder() / "services.lock")

@@ -1,14 +1,22 @@
 """Spark's settings for what lies beyond this machine: a cluster, S3 and a shared metastore."""
 
+import os
+from pathlib import Path
+from tempfile import gettempdir
+
 from terrace.buckets import SCHEMES
 from terrace.credentials import reveal
+from terrace.errors import PlatformError
 from terrace.project.graph import Project
 from terrace.spark.jars import POSTGRESQL, S3A
 from terrace.warehouse.layout import catalog_folder
+from terrace.warehouse.privacy import close
 
 _ONE_MACHINE = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
+    # Any user of the machine can reach a port on loopback.
+    "spark.authenticate": "true",
     # Quicker, but a task that dies as it commits leaves files behind, and only a cluster carries on after that.
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
 }
@@ -16,7 +24,7 @@ _ONE_MACHINE = {
 
 def cluster_conf(project: Project) -> dict[str, str]:
     settings = project.config.spark
-    place = {} if settings.is_on_cluster else _ONE_MACHINE
+    place = {} if settings.is_on_cluster else _ONE_MACHINE | {"spark.local.dir": str(_private_scratch())}
     return {"spark.master": reveal(settings.master), **place, **_s3_conf(project), **_metastore_conf(project)}
 
 
@@ -27,6 +35,14 @@ def packages_of(project: Project) -> list[str]:
     needed = [S3A] * _uses_s3(project) + [POSTGRESQL] * any(url.startswith("jdbc:postgresql:") for url in urls)
     # A package of the user's own replaces ours of another version.
     return list({package.rpartition(":")[0]: package for package in (*needed, *settings.packages)}.values())
+
+
+def _private_scratch() -> Path:
+    """Spark's own default leaves shuffled rows readable by every user."""
+    close(folder := Path(gettempdir(), f"terrace-spark-{os.geteuid()}"))
+    if folder.lstat().st_uid != os.geteuid():
+        raise PlatformError(f"{folder} belongs to another user.", "Have it removed, or set TMPDIR.")
+    return folder
 
 
 def _uses_s3(project: Project) -> bool:
