@@ -82,7 +82,7 @@ def test_everything_is_private_until_it_is_granted_and_again_when_the_grant_goes
 
 
 def test_sparks_shuffled_rows_are_private(box, spark):
-    files = [path for path in Path(spark.conf.get("spark.local.dir")).glob("blockmgr-*")]
+    files = list(Path(spark.conf.get("spark.local.dir")).glob("blockmgr-*"))
     assert files
     assert all(as_other("ls", path).returncode for path in files)
 
