@@ -5,6 +5,7 @@ import shlex
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -77,7 +78,13 @@ def test_two_projects_are_up_at_once_and_five_tools_read_the_same_gold(tmp_path)
         terrace(root, "run")
         assert beeline(url, token, query).stdout.split() == ["2026-03-01,70"]
         deliver(root, "shop", "2026-03-02", ("a", 31, "2026-03-01"), ("c", 5))
-        terrace(root, "run")
+        with ThreadPoolExecutor() as pool:
+            writing, seen = pool.submit(terrace, root, "run"), []
+            while not writing.done():
+                seen.append(over_connect(server.url, query))
+        writing.result()
+        assert seen
+        assert all(rows in ([["2026-03-01", 70]], [["2026-03-01", 71], ["2026-03-02", 5]]) for rows in seen)
 
         expected, folder = ["2026-03-01,71", "2026-03-02,5"], root / "warehouse/reporting/fct_shop_days"
         assert beeline(url, token, query).stdout.split() == expected
