@@ -39,7 +39,9 @@ def listed(box, *arguments):
 
 
 def production_files(box):
+    """Apart from the record of who read raw."""
     found = (path for path in (box.root / "warehouse").rglob("*") if path.is_file())
+    found = (path for path in found if not path.match("audit/reads/_spool/*"))
     return {path: path.stat().st_mtime_ns for path in found if "dev" not in str(path.relative_to(box.root))}
 
 

@@ -180,8 +180,8 @@ def test_the_inventory_says_what_each_block_comes_from(example, copy_of):
     assert [
         (found[id]["kind"], found[id]["pipeline"], found[id]["rows"]) for id in ("br_sim_deaths", "uhc_population")
     ] == [
-        ("raw", "", "6"),
-        ("etl", "loading", "4"),
+        ("raw", "", 6),
+        ("etl", "loading", 4),
     ]
     upstream = "br_sim_deaths, mx_inegi_deaths, uhc_boundaries, uhc_population, us_hcup_sid_core"
     assert found["city_mortality_manuscript"]["upstream"] == upstream
