@@ -9,4 +9,4 @@ secondary_use:
   opt_out: {data: gp_record, allowed: dim_person_secondary_use_allowed}
   disclosure:
     default: {suppress_below: 8, round_to: 5}
-    vital_statistics: {suppress_below: 10}
+    vital_statistics: {suppress_below: 10, round_to: 1}

@@ -120,6 +120,20 @@ def test_another_environment_screens_with_productions_list(clinic):
     assert study(clinic, "dev__published_reporting__research.study") == WITHOUT_CAT
 
 
+def test_an_opt_out_in_production_withdraws_a_product_that_was_left_in_another_environment(clinic):
+    theirs = "dev__published_reporting__research.study"
+    clinic.edit(STUDY, "sum(cost)", "sum(cost + 0)")
+    clinic.run("study", env="dev")
+    clinic.run()
+    assert study(clinic, theirs) == WITHOUT_CAT
+    opt_out(clinic, "04-01", CAT, BOB)
+    clinic.run()
+    assert not list(clinic.folder(theirs).glob("*.parquet"))
+    assert not list(clinic.root.glob("extracts/dev__*/*"))
+    clinic.run("study", env="dev")
+    assert study(clinic, theirs) == WITHOUT_BOB_OR_CAT
+
+
 @pytest.mark.parametrize(
     "query",
     [

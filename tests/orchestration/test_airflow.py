@@ -1,5 +1,6 @@
 """The DAGs on a real Airflow and a warm Spark server. The tests share one `terrace up`, and run in order."""
 
+import json
 import socket
 import stat
 import subprocess
@@ -70,6 +71,7 @@ def live(tmp_path_factory):
     flags = {"stall": str(root / "stall"), "pulse": str(root / "pulse")}
     code = STALLING_JOB.format(**flags)
     write(root, "jobs/gold/reporting/slow/fct_stalling.py", code)
+    write(root, ".terrace/airflow/airflow.cfg", "[core]\nsimple_auth_manager_users = admin:admin,viewer:viewer\n")
     try:
         with ExitStack() as taken:
             for usual in (8080, 15002):
@@ -181,11 +183,17 @@ def gated_totals(live):
     return totals
 
 
-def test_a_red_gate_links_to_its_data_docs_page_for_those_signed_in(live):
+def test_a_red_gate_links_to_its_data_docs_page_for_operators(live):
     [red] = live.runs("gated", state="failed")
     link = red.link("gate_reporting")
     with httpx.Client(trust_env=False) as browser:
         assert "/auth/login" in browser.get(link).headers["location"]
+        login = {
+            "username": "viewer",
+            "password": json.loads(airflow_home.password_file(live.project).read_text())["viewer"],
+        }
+        browser.cookies["_token"] = browser.post(f"{live.airflow.url}/auth/token", json=login).json()["access_token"]
+        assert browser.get(link).status_code == 403
         login = {"username": "admin", "password": airflow_home.password(live.project)}
         browser.cookies["_token"] = browser.post(f"{live.airflow.url}/auth/token", json=login).json()["access_token"]
 

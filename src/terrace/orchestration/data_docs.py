@@ -29,7 +29,7 @@ def docs_url(project: Project, page: str | None) -> str:
 
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-    """The pages show sample rows, so only those who are signed in to Airflow get them."""
+    """The pages show sample rows, so they are only for those who may operate DAGs."""
     from airflow.api_fastapi.app import get_auth_manager
     from airflow.api_fastapi.auth.managers.base_auth_manager import COOKIE_NAME_JWT_TOKEN
     from airflow.api_fastapi.core_api.security import resolve_user_from_token
@@ -37,14 +37,17 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
     from starlette.datastructures import URL
     from starlette.exceptions import HTTPException
     from starlette.requests import Request
-    from starlette.responses import RedirectResponse
+    from starlette.responses import PlainTextResponse, RedirectResponse
 
     request = Request(scope)
     try:
-        await resolve_user_from_token(request.cookies.get(COOKIE_NAME_JWT_TOKEN))
+        user = await resolve_user_from_token(request.cookies.get(COOKIE_NAME_JWT_TOKEN))
     except HTTPException:
         sign_in = URL(get_auth_manager().get_url_login()).include_query_params(next=request.url)
         return await RedirectResponse(sign_in)(scope, receive, send)
+    if not await run_in_threadpool(get_auth_manager().is_authorized_dag, method="PUT", user=user):
+        refusal = PlainTextResponse("Data Docs show sample rows, so they need a role that may edit DAGs.", 403)
+        return await refusal(scope, receive, send)
     return await (await run_in_threadpool(_page, request))(scope, receive, send)
 
 

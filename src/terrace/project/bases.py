@@ -22,7 +22,8 @@ class OptOut(Declared):
 
 class Disclosure(Declared):
     suppress_below: PositiveInt
-    round_to: PositiveInt = 1
+    # Without rounding, a total would give away a suppressed count.
+    round_to: PositiveInt = 5
 
 
 class Basis(Declared):

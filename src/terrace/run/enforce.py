@@ -1,18 +1,20 @@
 """After any run, no product holds a person who has opted out: it is rebuilt or, failing that, withdrawn."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 from terrace.plan.extracts import has_outdated_extracts
+from terrace.plan.known import Known
 from terrace.plan.opt_outs import Product, has_lost_someone, is_behind, known_with_lists, screened_products
 from terrace.plan.request import Request
 from terrace.project.graph import Project
 from terrace.run.outcomes import Outcome
 from terrace.run.steps import doubts_about
-from terrace.spark.catalog import unregister
+from terrace.spark.catalog import unregister, write_scripts
 from terrace.spark.failures import explained
 from terrace.warehouse.audit import Audit
 from terrace.warehouse.layout import audit_folder
+from terrace.warehouse.lock import writer_lock
 from terrace.warehouse.state import TableState
 from terrace.warehouse.store import Store
 from terrace.warehouse.withdrawal import remove_extracts, withdraw_table
@@ -53,6 +55,26 @@ def enforce(
         outcomes[name] = withdrawn(project, product.store, name, reason, request.run_id, outcomes.get(name))
         tell(outcomes[name])
     return outcomes
+
+
+def enforce_elsewhere(production: Project, run_id: str) -> Iterator[Outcome]:
+    """Another environment may never run again, so production withdraws its products for it."""
+    known = Known(production)
+
+    def holds_too_many(product: Product) -> bool:
+        state = product.store.recorded()
+        return known.is_readable(product.allowed) and has_lost_someone(known, state and state.screen, product.allowed)
+
+    for project in production.environments[1:]:
+        if not any(map(holds_too_many, screened_products(project))):
+            continue
+        with writer_lock(project):
+            for product in list(filter(holds_too_many, screened_products(project))):
+                name = f"{product.store.folder.parent.name}.{product.store.folder.name}"
+                reason = f"someone has left production's {product.allowed}."
+                yield withdrawn(project, product.store, name, reason, run_id, None)
+            Audit(audit_folder(project), run_id).flush()
+            write_scripts(project)
 
 
 def withdrawn(

@@ -13,7 +13,7 @@ from terrace.plan.opt_outs import with_opt_outs
 from terrace.plan.request import Request
 from terrace.project.graph import Node, Project
 from terrace.project.jobs import Job
-from terrace.run.enforce import enforce
+from terrace.run.enforce import enforce, enforce_elsewhere
 from terrace.run.lineage_events import lineage_events
 from terrace.run.outcomes import Outcome, Report
 from terrace.run.steps import run_job, run_source
@@ -41,7 +41,11 @@ def run(project: Project, request: Request, progress: Progress | None = None) ->
             if progress:
                 progress(outcome)
 
-        return run_locked(project, request, tell)
+        report = run_locked(project, request, tell)
+    if project.is_production:
+        for outcome in enforce_elsewhere(project, request.run_id):
+            logger.warning("%s is withdrawn. %s", outcome.table, outcome.messages[-1])
+    return report
 
 
 def run_locked(project: Project, request: Request, progress: Progress | None = None) -> Report:
