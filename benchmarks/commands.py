@@ -19,7 +19,7 @@ WITH_SPARK = (
     "show stg_stripe_payments",
     "compile fct_monthly_revenue",
     "trace stg_stripe_payments txn_0",
-    "trace fct_monthly_revenue.revenue",
+    "trace fct_monthly_revenue.revenue_minor",
     "diff fct_monthly_revenue --env dev",
 )
 

@@ -9,7 +9,9 @@ import sqlglot
 
 from terrace.dates import Dates
 from terrace.errors import ProjectError, suggest
+from terrace.plan.known import Known
 from terrace.plan.request import new_run_id
+from terrace.plan.size import is_small
 from terrace.project.graph import Project
 from terrace.project.jobs import Job
 from terrace.project.metrics import SEMANTIC_FOLDER
@@ -17,7 +19,7 @@ from terrace.spark.catalog import register, register_all, relations, table_behin
 from terrace.spark.failures import explained
 from terrace.spark.metrics import metric_query
 from terrace.spark.server import running_server
-from terrace.spark.session import open_session
+from terrace.spark.session import open_session, remote_url
 from terrace.warehouse.audit import Audit
 from terrace.warehouse.layout import LAKE, audit_folder, table_folder
 from terrace.warehouse.lock import writer_lock
@@ -36,8 +38,10 @@ def query(project: Project, sql: str) -> Iterator[DataFrame]:
     built = relations(project)
     with explained(project.root):
         register_all(project)
+    named = [name for name, node in project.nodes.items() if name in words]
+    small = bool(named) and not remote_url(project) and is_small(Known(project), named)
     try:
-        with explained(project.root), open_session(project, delta=True) as session:
+        with explained(project.root), open_session(project, delta=True, small=small) as session:
             if project.config.spark.remote or not (running_server(project) or project.config.spark.metastore):
                 # Registering a table costs a read of its log, so a JVM of our own learns only the names in use.
                 register(session, (each for each in built if each.name in words or "show" in words))
