@@ -1,8 +1,10 @@
 """Each table's columns, and what they are made from, by the code as it is now. No row is read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
 from typing import Literal
 
 from terrace.build.context import Context
@@ -37,6 +39,16 @@ class Outline:
             node = self.context.project.nodes[name]
             self._shapes[name] = self._of_source(node) if isinstance(node, Source) else self._of_job(node)
         return self._shapes[name]
+
+    def prepare(self, names: Iterable[str]) -> None:
+        """Finds many shapes at once, as each spends most of its time waiting for Spark."""
+        project = self.context.project
+        order = TopologicalSorter({name: project.nodes[name].inputs for name in project.upstream(names)})
+        order.prepare()
+        with ThreadPoolExecutor(project.config.spark.threads) as pool:
+            while ready := order.get_ready():
+                list(pool.map(self.shape, ready))
+                order.done(*ready)
 
     def sound_shape(self, name: str) -> Shape:
         """Raises for a mistake in the job, or in one that it is built from."""

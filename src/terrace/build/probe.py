@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from terrace.build.frames import Fields, scan, schema_of
 from terrace.build.job_code import view_of
+from terrace.warehouse.durable import replace_file
 
 type Compute = Callable[[Mapping[str, DataFrame]], DataFrame]
 type TableColumn = tuple[str, str]
@@ -44,7 +45,7 @@ def probe(spark: SparkSession, compute: Compute, inputs: Mapping[str, Fields], f
     for table, fields in inputs.items():
         own = {f"_input{number}": field for number, field in enumerate(fields, len(columns))}
         columns |= {name: (table, field["name"]) for name, field in own.items()}
-        (folder / f"{table}.probe").write_text("not Parquet")
+        replace_file(folder / f"{table}.probe", "not Parquet")
         rows = scan(spark, [folder / f"{table}.probe"], schema_of(f | {"name": name} for name, f in own.items()))
         decoys[table] = rows.toDF(*(field["name"] for field in fields))
     result = compute(decoys)

@@ -35,6 +35,7 @@ class Findings:
 def check(context: Context, tables: Sequence[str]) -> Findings:
     """The rules that need no columns have held already, or the project would not have loaded."""
     project, outline, found = context.project, Outline(context), Findings()
+    outline.prepare(tables)
     for node in map(project.nodes.__getitem__, tables):
         shape = outline.shape(node.name)
         found.advice += _on_use(project, node)

@@ -38,6 +38,7 @@ def _trace(project: Project, as_of: date) -> None:
         from terrace.build.shape import Origin
 
         outline = Outline(context)
+        outline.prepare(job.name for job in jobs)
         for job in jobs:
             shape, marks = outline.shape(job.name), outline.marks(job.name)
             origins = shape.origins()
