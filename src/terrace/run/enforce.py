@@ -62,8 +62,8 @@ def enforce_elsewhere(production: Project, run_id: str) -> Iterator[Outcome]:
     known = Known(production)
 
     def holds_too_many(product: Product) -> bool:
-        state = product.store.recorded()
-        return known.is_readable(product.allowed) and has_lost_someone(known, state and state.screen, product.allowed)
+        screen = state.screen if (state := product.store.recorded()) else None
+        return known.is_readable(product.allowed) and has_lost_someone(known, screen, product.allowed)
 
     for project in production.environments[1:]:
         if not any(map(holds_too_many, screened_products(project))):
